@@ -1,0 +1,1 @@
+"""Sound: reading it, and models of the ear."""

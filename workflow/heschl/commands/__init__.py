@@ -1,0 +1,1 @@
+"""The subcommands of `heschl`, one module each."""

@@ -1,0 +1,1 @@
+"""Encoding models and the folds they are fitted on."""

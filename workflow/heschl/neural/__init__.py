@@ -1,0 +1,1 @@
+"""Recordings: from raw voltages to responses on the stimulus clock."""

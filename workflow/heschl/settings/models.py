@@ -1,0 +1,66 @@
+"""Folds, and the settings of each family of encoding models."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from heschl.settings.base import Listed, Number, Section
+
+Share = Annotated[Number, Field(gt=0, lt=1)]
+Seconds = Annotated[Number, Field(ge=0, le=10)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class FoldSettings(Section):
+    count: Count = 5
+    """Number of folds."""
+    test: Share = 0.05
+    """Share of the data that each fold tests on; the folds' test sets are disjoint."""
+    validation: Share = 0.05
+    """Share of the data that stops the networks' training."""
+    guard: Seconds = 0.5
+    """Seconds left unused on either side of a held-out stretch."""
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.count * self.test > 1 + 1e-9:
+            raise ValueError("count × test exceeds 1, so test sets would overlap. Lower either.")
+        if self.test + self.validation > 0.8:
+            raise ValueError("test + validation leaves under 20% to train on. Lower either.")
+        return self
+
+
+class RidgeSettings(Section):
+    lags: Annotated[tuple[Seconds, Seconds], Listed] = (0, 0.5)
+    """First and last lag of the lagged models, in seconds."""
+    bumps: Annotated[int, Field(ge=2, le=256)] = 12
+    """Triangular bumps, spaced logarithmically, that span the lags."""
+    penalties: Annotated[int, Field(ge=2, le=200)] = 20
+    """Points in the grid of effective degrees of freedom."""
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.lags[0] > self.lags[1]:
+            raise ValueError("the first lag is after the last. Swap them.")
+        return self
+
+
+class NetworkSettings(Section):
+    max_epochs: Count = 200
+    """Training ends here at the latest; the report flags fits that get this far."""
+    patience: Count = 30
+    """Epochs without a better validation loss before training stops."""
+    learning_rate: Annotated[Number, Field(gt=0)] = 0.003
+    """Adam's step size."""
+    batch: Count = 32
+    """Stretches of sound trained on side by side."""
+    truncation: Annotated[Number, Field(gt=0, le=10)] = 0.5
+    """Seconds that gradients reach back."""
+    weight_decay: Annotated[
+        tuple[Annotated[Number, Field(ge=0)], ...], Listed, Field(min_length=1)
+    ] = (0,)
+    """Candidates, such as [0, 0.1, 1]; each fold keeps the best on its validation data."""
+    dropout: Annotated[Number, Field(ge=0, lt=1)] = 0
+    """Share of inputs and hidden units dropped in training."""
+    seeds: Count = 1
+    """Fits from different starting weights; the report gives their spread."""

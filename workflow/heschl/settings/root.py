@@ -1,0 +1,51 @@
+"""All settings of a run."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from heschl.settings.base import Listed, Lower, Section
+from heschl.settings.features import FeatureSettings
+from heschl.settings.letters import LetterSettings
+from heschl.settings.models import FoldSettings, NetworkSettings, RidgeSettings
+from heschl.settings.statistics import StatisticsSettings
+from heschl.settings.study import Preprocessing, StudySettings
+
+Names = Annotated[tuple[Annotated[str, Lower], ...], Listed, Field(min_length=1)]
+
+
+class Settings(Section):
+    study: StudySettings = StudySettings()
+    """The encoding study. With neither this nor letters.corpus set, a simulated demo runs."""
+    preprocessing: Preprocessing = Preprocessing()
+    """From raw recordings to responses."""
+    features: Names = ("time", "freq", "smtm")
+    """Feature sets; also envelope, thalamocortical, given, and those under extraction.custom."""
+    extraction: FeatureSettings = FeatureSettings()
+    """From sounds to features."""
+    models: Names = (
+        "ridge",
+        "lagged-ridge",
+        *(f"{layers}-lstm{units}" for layers in (1, 2) for units in (20, 50, 100)),
+    )
+    """Encoding models; also any <layers>-lstm<units>, mlp, cnn, banded-ridge and ensemble."""
+    folds: FoldSettings = FoldSettings()
+    """Cross-validation."""
+    ridge: RidgeSettings = RidgeSettings()
+    """The linear models."""
+    networks: NetworkSettings = NetworkSettings()
+    """The LSTMs, mlp and cnn."""
+    statistics: StatisticsSettings = StatisticsSettings()
+    """Significance and model comparison."""
+    letters: LetterSettings = LetterSettings()
+    """The recognition branch."""
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    """Seeds everything that is random."""
+
+    @property
+    def has_study(self) -> bool:
+        return bool(self.study.bids or self.study.trials)
+
+    @property
+    def is_demo(self) -> bool:
+        return not self.has_study and self.letters.corpus is None

@@ -1,0 +1,52 @@
+"""Stored results: NetCDF files that carry their provenance, and TSV tables."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import xarray as xr
+from pydantic_core import to_jsonable_python
+
+from heschl import __version__
+from heschl.atomic import atomic
+from heschl.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+def write_netcdf(dataset: xr.Dataset, path: Path | str, *, settings: object) -> None:
+    """Write `dataset` with the settings that made it. Numbers without units get "1"."""
+    dataset = dataset.copy().assign_attrs(
+        settings=json.dumps(to_jsonable_python(settings), sort_keys=True),
+        heschl_version=__version__,
+        format_version=FORMAT_VERSION,
+    )
+    for variable in dataset.variables.values():
+        variable.encoding = {}
+        if variable.dtype.kind in "fiu":
+            variable.attrs.setdefault("units", "1")
+    with atomic(path) as partial:
+        dataset.to_netcdf(partial, engine="netcdf4")
+
+
+def open_netcdf(path: Path | str) -> xr.Dataset:
+    """Open a result lazily; variables are read when they are used."""
+    try:
+        dataset = xr.open_dataset(
+            path, engine="netcdf4", decode_times=False, decode_timedelta=False, cache=False
+        )
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read as NetCDF ({error.strerror}).") from error
+    version = dataset.attrs.get("format_version")
+    if version is None:
+        raise InputError(f"{path}: not written by heschl. Name a file under results/.")
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path}: format {version} is newer than this heschl. Upgrade heschl.")
+    return dataset
+
+
+def write_table(table: pd.DataFrame, path: Path | str) -> None:
+    """Write a TSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    table = table.replace(r"^(\s*[=+\-@])", r"'\1", regex=True)
+    with atomic(path) as partial:
+        table.to_csv(partial, sep="\t", index=False, na_rep="n/a", float_format="%.8g")

@@ -1,0 +1,1 @@
+"""What a study holds, found from its file names, tables and headers."""

@@ -1,0 +1,58 @@
+"""One data model for every study: who heard what, and in which files."""
+
+from math import floor
+from pathlib import Path
+
+from pydantic import BaseModel
+
+
+def frame_count(seconds: float, rate: float) -> int:
+    """Frames in a stimulus. Frame k covers k / rate to (k + 1) / rate."""
+    return floor(seconds * rate + 1e-2)
+
+
+class Stimulus(BaseModel, frozen=True):
+    """A sound or a stimulus array. Files with equal contents are one stimulus."""
+
+    name: str
+    path: Path
+
+
+class Block(BaseModel, frozen=True):
+    """A stretch of a stimulus, in its own seconds."""
+
+    onset: float
+    duration: float
+    trial_type: str
+
+
+class Recording(BaseModel, frozen=True):
+    """One set of electrodes, with all its runs. It holds all that its responses depend on."""
+
+    name: str
+    subject: str
+    stimuli: tuple[Stimulus, ...]
+    files: tuple[Path, ...]
+    """Every file that is read to make the responses; a change in one makes them again."""
+
+
+class Study(BaseModel, frozen=True):
+    recordings: tuple[Recording, ...]
+    rate: float
+    """Frames per second of both responses and features."""
+    blocks: tuple[Block, ...] = ()
+    """The stretches of the one soundtrack to model; empty: all of every stimulus."""
+    simulated: bool = False
+
+    @property
+    def stimuli(self) -> tuple[Stimulus, ...]:
+        heard = {stimulus for recording in self.recordings for stimulus in recording.stimuli}
+        return tuple(sorted(heard, key=lambda stimulus: stimulus.name))
+
+    @property
+    def groups(self) -> dict[str, tuple[Recording, ...]]:
+        """Recordings that heard the same stimuli, and so are fitted together."""
+        alike: dict[frozenset[Stimulus], list[Recording]] = {}
+        for recording in self.recordings:
+            alike.setdefault(frozenset(recording.stimuli), []).append(recording)
+        return {f"group-{n}": tuple(group) for n, group in enumerate(alike.values(), 1)}

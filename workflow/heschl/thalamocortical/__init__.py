@@ -1,0 +1,1 @@
+"""The thalamocortical circuit: clustering, storage, recall and recognition."""
