@@ -1,0 +1,74 @@
+"""Which electrodes a model predicts: by the corrected test, and by the paper's."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from heschl.settings.statistics import StatisticsSettings
+from heschl.stats.significance import bonferroni, effective_frames, fdr, fold_mean, p_above_chance
+
+SCORE_COLUMNS = (
+    *("r", "p", "significant", "p_paper", "significant_paper", "p_bonferroni", "p_fdr"),
+    *("effective_frames", "ceiling", "r_normalised", "seed_sd"),
+)
+
+
+def with_tests(scores: xr.Dataset, settings: StatisticsSettings) -> xr.Dataset:
+    """Add the mean r over folds and its tests, each (fit, electrode)."""
+    weight = scores["fold_weight"].values
+    r = fold_mean(scores["fold_r"].values, weight)
+    effective = effective_frames(scores["fold_variance"].values, weight, scores["overlap"].values)
+    p = p_above_chance(r, effective)
+    # The paper takes the frames of one test set as independent.
+    p_paper = p_above_chance(r, fold_mean(scores["fold_frames"].values, weight > 0))
+    tests = {
+        "r": r,
+        "effective_frames": effective,
+        "p": p,
+        "p_bonferroni": bonferroni(p),
+        "p_fdr": fdr(p),
+        "p_paper": p_paper,
+        "significant_paper": bonferroni(p_paper) < settings.alpha,
+        "seed_sd": seed_spread(scores["seed_r"].values),
+    }
+    tests["significant"] = tests[f"p_{settings.correction}"] < settings.alpha
+    return scores.assign({name: (("fit", "electrode"), values) for name, values in tests.items()})
+
+
+def seed_spread(r: np.ndarray) -> np.ndarray:
+    """The standard deviation over the last axis, which NaN pads; NaN for a single seed."""
+    seeds = np.isfinite(r).sum(axis=-1)
+    squares = np.nansum((r - np.nanmean(r, axis=-1, keepdims=True)) ** 2, axis=-1)
+    return np.sqrt(squares / np.where(seeds > 1, seeds - 1, np.nan))
+
+
+def electrode_names(scores: xr.Dataset) -> pd.DataFrame:
+    names = {"subject": "subject", "recording": "recording", "electrode": "name"}
+    return pd.DataFrame({column: scores[key].values for column, key in names.items()})
+
+
+def fit_names(scores: xr.Dataset) -> pd.DataFrame:
+    return pd.DataFrame({key: scores[key].values for key in ("features", "model")})
+
+
+def score_table(scores: xr.Dataset) -> pd.DataFrame:
+    """A row for each electrode and fit."""
+    table = electrode_names(scores).merge(fit_names(scores), how="cross")
+    return table.assign(
+        **{key: scores[key].broadcast_like(scores["r"]).values.T.ravel() for key in SCORE_COLUMNS}
+    )
+
+
+def coverage_table(scores: xr.Dataset, alpha: float) -> pd.DataFrame:
+    """How many electrodes each fit predicts; the paper's Table 1 is `percent_paper`."""
+    passed = {
+        "": scores["significant"].values,
+        "_paper": scores["significant_paper"].values,
+        "_bonferroni": scores["p_bonferroni"].values < alpha,
+        "_fdr": scores["p_fdr"].values < alpha,
+    }
+    table = fit_names(scores).assign(electrodes=scores.sizes["electrode"])
+    for test, significant in passed.items():
+        table[f"significant{test}"] = significant.sum(axis=1)
+        table[f"percent{test}"] = 100 * significant.mean(axis=1)
+    return table
