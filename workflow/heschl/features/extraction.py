@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from heschl.errors import InputError
+from heschl.features.frames import require_same_columns
 from heschl.features.recipe import Recipe
 from heschl.study.model import Stimulus
 
@@ -17,7 +19,11 @@ def study_features(stimuli: Sequence[Stimulus], recipe: Recipe) -> xr.Dataset:
     """The contents of a features file. Each stimulus starts from silence."""
     module = import_module(recipe.module)
     learned = module.learn(stimuli, recipe) if hasattr(module, "learn") else xr.Dataset()
-    parts = [module.extract(stimulus, recipe, learned) for stimulus in stimuli]
+    if hasattr(module, "extract_all"):
+        parts = module.extract_all(stimuli, recipe)
+    else:
+        parts = [module.extract(stimulus, recipe, learned) for stimulus in stimuli]
+    require_same_columns(parts, [stimulus.path for stimulus in stimuli], recipe.name)
     features = np.concatenate([part.values for part in parts], dtype=np.float32)
     time = np.concatenate([np.arange(len(part)) for part in parts]) / recipe.rate
     dataset = xr.Dataset(
@@ -45,9 +51,15 @@ def new_features(path: Path, settings: str, saved: xr.Dataset) -> xr.DataArray:
     `learned.*` variables.
     """
     recipe = Recipe.model_validate_json(settings)
+    module = import_module(recipe.module)
+    if not hasattr(module, "extract"):
+        raise InputError(
+            f"{path}: the set '{recipe.name}' comes from your own files, so it cannot be made for "
+            "a new sound. Choose a fit on another feature set."
+        )
     learned = saved[[name for name in saved.variables if str(name).startswith(LEARNED)]].load()
     learned = learned.rename(
         {name: str(name).removeprefix(LEARNED) for name in {*learned.variables, *learned.dims}}
     )
     stimulus = Stimulus(name=path.stem, path=path)
-    return import_module(recipe.module).extract(stimulus, recipe, learned).astype(np.float32)
+    return module.extract(stimulus, recipe, learned).astype(np.float32)

@@ -10,7 +10,8 @@ that learns from the study's stimuli also defines
 
     def learn(stimuli: Sequence[Stimulus], recipe: Recipe) -> xr.Dataset
 
-whose result is saved with the features, and passed to `extract` then and for any new sound.
+whose result is saved with the features, and passed to `extract` then and for any new sound. A set
+that cannot be made from a stimulus alone defines `extract_all(stimuli, recipe)` in place of both.
 """
 
 from collections.abc import Sequence

@@ -6,14 +6,9 @@ from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 
 from heschl.errors import InputError
-from heschl.study.model import Stimulus
+from heschl.study.model import Stimulus, is_array
 
-ARRAYS = (".npy", ".nc", ".mat")
 TABLES = (".tsv", ".csv", ".txt")
-
-
-def is_array(path: Path) -> bool:
-    return path.suffix.lower() in ARRAYS
 
 
 def spelling(name: str) -> str:
@@ -49,7 +44,7 @@ def custom_files(path: Path, stimuli: Sequence[Stimulus]) -> list[Path]:
     index = StimulusIndex(stimuli)
     files: dict[Stimulus, Path] = {}
     for file in sorted(path.rglob("*")):
-        if file.suffix.lower() not in ARRAYS + TABLES:
+        if not is_array(file) and file.suffix.lower() not in TABLES:
             continue
         if stimulus := index.find(str(file.relative_to(path).with_suffix("")), str(file)):
             if stimulus in files:
@@ -58,6 +53,6 @@ def custom_files(path: Path, stimuli: Sequence[Stimulus]) -> list[Path]:
     if missing := [stimulus.path for stimulus in stimuli if stimulus not in files]:
         raise InputError(
             f"{path}: no features for {len(missing)} of the stimuli, such as {missing[0]}. "
-            f"Add {missing[0].stem} as one of {', '.join(ARRAYS + TABLES)}."
+            f"Add an array or a table named {missing[0].stem}."
         )
     return [files[stimulus] for stimulus in stimuli]

@@ -1,0 +1,128 @@
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import soundfile
+import xarray as xr
+
+from heschl.errors import InputError
+from heschl.features.extraction import new_features, study_features
+from heschl.features.frames import labelled, reframe
+from heschl.features.recipe import Recipe
+from heschl.features.registry import MODULES, feature_module, feature_settings
+from heschl.settings.features import FeatureSettings
+from heschl.stages import features as stage
+from heschl.store import open_netcdf
+from heschl.study.model import Stimulus, frame_count
+
+SETS = {"time": 128, "freq": 128, "smtm": 128, "envelope": 2}
+
+
+def sound(path, audio, rate):
+    soundfile.write(path, audio, rate, subtype="FLOAT")
+    return Stimulus(name=path.stem, path=path)
+
+
+def noise(count, seed=0):
+    return np.random.default_rng(seed).normal(0, 0.1, count)
+
+
+def features(name, stimuli, rate=125, **extraction):
+    recipe = Recipe(name=name, module=MODULES[name], rate=rate, extraction=extraction)
+    return study_features(stimuli, recipe)
+
+
+def run_stage(name, module, stimuli):
+    stage.run(name=name, module=module, stimuli=stimuli, rate=64, extraction={}, seed=0)
+    return open_netcdf(f"results/encoding/features/{name}.nc")
+
+
+@pytest.mark.parametrize("name", SETS)
+@pytest.mark.parametrize("rate", [64, 125, 499.7])
+def test_rows_follow_the_clock_and_nothing_crosses_a_join(tmp_path, name, rate):
+    rng = np.random.default_rng(int(rate))
+    sizes = zip(rng.integers(3000, 20_000, 3), [16_000, 44_100, 8000], strict=True)
+    sounds = [(noise(count), hz) for count, hz in sizes]
+    stimuli = [sound(tmp_path / f"{n}.wav", *pair) for n, pair in enumerate(sounds)]
+    joined = features(name, stimuli, rate)
+    frames = [frame_count(len(audio) / hz, rate) for audio, hz in sounds]
+    assert joined["frames"].values.tolist() == frames
+    assert joined["features"].shape == (sum(frames), SETS[name])
+    assert joined["time"][frames[0]] == 0
+    alone = features(name, stimuli[-1:], rate)["features"]
+    np.testing.assert_array_equal(joined["features"][-frames[-1] :], alone)
+
+
+@pytest.mark.parametrize("name", ["time", "freq", "envelope"])
+@pytest.mark.parametrize(("hz", "rate"), [(16_000, 125), (22_050, 125), (8000, 100), (48_000, 64)])
+def test_future_sound_changes_no_earlier_frame(tmp_path, name, hz, rate):
+    first = np.r_[np.zeros(hz), noise(2 * hz)]
+    second = np.r_[first[: 2 * hz], 9 * noise(hz // 2, seed=1)]
+    a, b = (
+        features(name, [sound(tmp_path / "a.wav", audio, hz)], rate)["features"].values
+        for audio in (first, second)
+    )
+    np.testing.assert_array_equal(a[: 2 * rate], b[: 2 * rate])
+    assert (a[2 * rate] != b[2 * rate]).any()
+    assert not a[:rate].any() and a[rate].any()
+
+
+def test_time_is_the_waveform_reshaped(tmp_path):
+    audio = noise(1300).astype(np.float32)
+    time = features("time", [sound(tmp_path / "a.wav", audio, 16_000)])["features"]
+    np.testing.assert_array_equal(time, audio[:1280].reshape(10, 128))
+
+
+def test_freq_is_a_cube_root_unless_told_otherwise(tmp_path):
+    stimuli = [sound(tmp_path / "a.wav", noise(4000), 16_000)]
+    linear = features("freq", stimuli, compression="none")["features"]
+    np.testing.assert_allclose(features("freq", stimuli)["features"] ** 3, linear, rtol=1e-5)
+
+
+def test_onsets_mark_a_burst_and_not_its_end(tmp_path):
+    audio = np.r_[np.zeros(3200), noise(3200), np.zeros(3200)]
+    envelope, onsets = features("envelope", [sound(tmp_path / "a.wav", audio, 16_000)]).features.T
+    assert onsets.values.argmax() == 25 and not onsets[52:].any()
+    assert envelope[30:50].min() > 10 * envelope[-1]
+
+
+def test_reframing_averages_over_each_frame():
+    ramp = np.arange(6, dtype=np.float32)[:, None]
+    np.testing.assert_allclose(reframe(ramp, 3, 2, 4)[:, 0], [1 / 3, 5 / 3, 10 / 3, 14 / 3], 1e-6)
+    np.testing.assert_allclose(reframe(ramp, 1, 2, 13)[:, 0], [*np.repeat(range(6), 2), 5])
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_a_new_sound_gets_the_features_of_the_file(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    stimulus = sound(tmp_path / "a.wav", noise(9000), 22_050)
+    with run_stage(name, MODULES[name], (stimulus,)) as file:
+        assert file.attrs["rate"] == 64
+        again = new_features(stimulus.path, file.attrs["settings"], file)
+        np.testing.assert_array_equal(again, file["features"])
+
+
+def test_what_a_set_learns_reaches_a_new_sound(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    module = SimpleNamespace(
+        learn=lambda stimuli, recipe: xr.Dataset({"weight": ("feature", [3.0, len(stimuli)])}),
+        extract=lambda stimulus, recipe, learned: labelled(
+            np.ones((4, 1)) * learned["weight"].values, ["a", "b"], "name"
+        ),
+    )
+    monkeypatch.setitem(sys.modules, "learning_set", module)
+    stimuli = tuple(Stimulus(name=name, path=name) for name in "abcde")
+    with run_stage("learning", "learning_set", stimuli) as file:
+        again = new_features(tmp_path, file.attrs["settings"], file[["learned.weight"]])
+    np.testing.assert_array_equal(again, [[3, 5]] * 4)
+
+
+def test_the_registry_hints_and_keeps_sets_apart():
+    extraction = FeatureSettings(custom={"Words": "w.tsv", "time": "t.npy"})
+    with pytest.raises(InputError, match="Did you mean 'words'"):
+        feature_module("wrods", extraction)
+    with pytest.raises(InputError, match="built-in"):
+        feature_module("time", extraction)
+    assert feature_settings("freq", extraction) == FeatureSettings()
+    assert FeatureSettings.model_validate_json(extraction.model_dump_json()) == extraction
