@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from heschl.settings.base import Listed, Number, Section
 
 Share = Annotated[Number, Field(gt=0, lt=1)]
-Seconds = Annotated[Number, Field(ge=0, le=10)]
+Seconds = Annotated[Number, Field(ge=0, le=5)]
 Count = Annotated[int, Field(ge=1)]
 
 
@@ -35,7 +35,7 @@ class RidgeSettings(Section):
     """First and last lag of the lagged models, in seconds."""
     bumps: Annotated[int, Field(ge=2, le=256)] = 12
     """Triangular bumps, spaced logarithmically, that span the lags."""
-    penalties: Annotated[int, Field(ge=2, le=200)] = 20
+    penalties: Annotated[int, Field(ge=2, le=200)] = 50
     """Points in the grid of effective degrees of freedom."""
 
     @model_validator(mode="after")

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from heschl.settings.base import Listed, Lower, Section
 from heschl.settings.features import FeatureSettings
@@ -11,7 +11,8 @@ from heschl.settings.models import FoldSettings, NetworkSettings, RidgeSettings
 from heschl.settings.statistics import StatisticsSettings
 from heschl.settings.study import Preprocessing, StudySettings
 
-Names = Annotated[tuple[Annotated[str, Lower], ...], Listed, Field(min_length=1)]
+Unique = AfterValidator(lambda names: tuple(dict.fromkeys(names)))
+Names = Annotated[tuple[Annotated[str, Lower], ...], Listed, Field(min_length=1), Unique]
 
 
 class Settings(Section):

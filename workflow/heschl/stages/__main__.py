@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +10,18 @@ from pathlib import Path
 from pydantic import validate_call
 
 from heschl.errors import InputError
+
+
+def _configure_libraries() -> None:
+    """Before JAX and numba load. Snakemake gives a job's threads as OMP_NUM_THREADS."""
+    threads = os.environ.get("OMP_NUM_THREADS", "1")
+    os.environ.update(PJRT_NPROC=threads, NUMBA_NUM_THREADS=threads)
+    for name, value in {
+        "JAX_COMPILATION_CACHE_DIR": ".snakemake/heschl/jax",
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # so that jobs can share a GPU
+    }.items():
+        os.environ.setdefault(name, value)
 
 
 def main(job_file: str, log_file: str | None = None) -> None:
@@ -23,6 +36,7 @@ def main(job_file: str, log_file: str | None = None) -> None:
         handler = logging.FileHandler(log_file, "w", encoding="utf-8")
         log.addHandler(handler)
         details.addHandler(handler)
+    _configure_libraries()
     try:
         stage = import_module(f"heschl.stages.{job['stage']}")
         validate_call(stage.run)(**job["arguments"])

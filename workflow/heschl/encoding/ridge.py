@@ -1,0 +1,153 @@
+"""Ridge regression, with a penalty per electrode from nested cross-validation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import jax
+import numpy as np
+
+from heschl.encoding import moments
+from heschl.encoding.data import TRAIN, VALIDATION, Inputs, Labelled, Run, Weights, spread
+from heschl.encoding.lags import Design, lag_basis
+from heschl.encoding.moments import Moments, Rows
+from heschl.encoding.penalties import inner_error, penalty_grid, solve, weights_at
+from heschl.errors import InputError
+
+INNER_FOLDS = 5
+MAX_COLUMNS = 8192
+
+
+def fitted_frames(roles: np.ndarray) -> np.ndarray:
+    """Ridge validates itself, so it learns from the validation frames too."""
+    return (roles == TRAIN) | (roles == VALIDATION)
+
+
+def alike_electrodes(y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Rows]]:
+    """Electrodes that miss the same frames, the frames that they have, and a reader of rows."""
+    gappy = np.flatnonzero(np.isnan(y.sum(axis=0)))
+    if not gappy.size:
+        yield np.arange(y.shape[1]), np.ones(len(y), bool), y.__getitem__
+        return
+    groups: dict[bytes, list[int]] = {}
+    for electrode, pattern in enumerate(np.packbits(np.isnan(y), axis=0).T):
+        groups.setdefault(pattern.tobytes(), []).append(electrode)
+    for group in groups.values():
+        yield np.array(group), ~np.isnan(y[:, group[0]]), y[:, group].__getitem__
+
+
+def inner_blocks(
+    design: Rows, response: Rows, fitted: np.ndarray, nothing: Moments
+) -> Iterator[list[Moments]]:
+    """For each row of the mask `fitted`, the moments of its inner folds.
+
+    An inner fold is two contiguous tenths of the data. Frames that all outer folds use are summed
+    once; the rest are added, never subtracted, so test responses leave no rounding trace.
+    """
+    used = fitted.any(axis=0)
+    block = (np.cumsum(used) - 1) * 2 * INNER_FOLDS // max(used.sum(), 1) % INNER_FOLDS
+    common = fitted.all(axis=0)
+
+    def add(starts: list[Moments], mask: np.ndarray) -> list[Moments]:
+        return [
+            moments.accumulate(start, design, response, np.flatnonzero(mask & (block == k)))
+            for k, start in enumerate(starts)
+        ]
+
+    shared = add([nothing] * INNER_FOLDS, common)
+    for mask in fitted:
+        yield add(shared, mask & ~common)
+
+
+def scales(whole: Moments) -> tuple[np.ndarray, np.ndarray]:
+    """The spread of each column, and of each electrode."""
+    n, x_mean, y_mean, xx, _, yy = map(np.asarray, whole)
+    return spread(np.diag(xx) / max(n, 1), x_mean), spread(yy / max(n, 1), y_mean)
+
+
+def best_ridge(
+    blocks: list[Moments], whole: Moments, gain: np.ndarray, penalties: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each electrode's weights at its best penalty, that penalty, and its inner error."""
+    path = solve(whole, gain)
+    grid = penalty_grid(np.asarray(path.s), penalties)
+    error = inner_error(blocks, gain, grid)
+    penalty = grid[error.argmin(axis=0)]
+    return np.asarray(weights_at(path, penalty)), penalty, error.min(axis=0)
+
+
+@dataclass(frozen=True)
+class LaggedRidge:
+    """Weights act on standardised columns, one for each bump and feature."""
+
+    lags: tuple[float, float] = (0, 0.5)
+    bumps: int = 12
+    penalties: int = 50
+
+    def basis(self, rate: float) -> np.ndarray:
+        return lag_basis(self.lags, self.bumps, rate)
+
+    def design(self, inputs: Inputs) -> Design:
+        design = Design(inputs, self.basis(inputs.rate))
+        if design.columns > MAX_COLUMNS:
+            raise InputError(
+                f"features × bumps give {design.columns} columns, and the limit is "
+                f"{MAX_COLUMNS}. Use fewer features, or lower ridge.bumps."
+            )
+        return design
+
+    def fit(self, inputs: Inputs, y: np.ndarray, roles: np.ndarray, run: Run) -> list[Weights]:
+        fits: list[Weights] = [{} for _ in roles]
+        with jax.enable_x64(), jax.default_matmul_precision("highest"):
+            for electrodes, present, response in alike_electrodes(y):
+                fitted = fitted_frames(roles) & present
+                parts = self._fit_alike(inputs, response, len(electrodes), fitted)
+                for fit, part in zip(fits, parts, strict=True):
+                    for name, values in part.items():
+                        shape = (*values.shape[:-1], y.shape[1])
+                        fit.setdefault(name, np.zeros(shape, np.float32))[..., electrodes] = values
+        return fits
+
+    def _fit_alike(
+        self, inputs: Inputs, response: Rows, electrodes: int, fitted: np.ndarray
+    ) -> Iterator[Weights]:
+        """Each fold's weights; every array has the electrodes on its last axis."""
+        design = self.design(inputs)
+        nothing = moments.empty(design.columns, electrodes)
+        for blocks in inner_blocks(design, response, fitted, nothing):
+            whole = moments.total(blocks)
+            x_scale, y_scale = scales(whole)
+            weights, penalty, _ = best_ridge(blocks, whole, 1 / x_scale, self.penalties)
+            intercept = np.asarray(whole.y_mean) - np.asarray(whole.x_mean) @ weights
+            yield {"weights": weights, "intercept": intercept, "penalty": penalty, "scale": y_scale}
+
+    def predict(self, weights: Weights, inputs: Inputs, rows: np.ndarray) -> np.ndarray:
+        design = self.design(inputs)
+        prediction = np.empty((1, len(rows), len(weights["intercept"])), np.float32)
+        for start in range(0, len(rows), moments.CHUNK):
+            chunk = slice(start, start + moments.CHUNK)
+            prediction[0, chunk] = design(rows[chunk]) @ weights["weights"] + weights["intercept"]
+        return prediction
+
+    def receptive_field(self, weights: np.ndarray, rate: float) -> np.ndarray:
+        """`(electrode, lag, feature)` from `(bump × feature, electrode)`."""
+        basis = self.basis(rate)
+        return basis @ weights.T.reshape(weights.shape[1], basis.shape[1], -1)
+
+    def describe(
+        self, fits: list[Weights], inputs: Inputs, y: np.ndarray, roles: np.ndarray
+    ) -> Labelled:
+        mean = sum(fit["weights"] / fit["scale"] for fit in fits) / len(fits)
+        field = self.receptive_field(np.asarray(mean), inputs.rate)
+        field *= inputs.x[fitted_frames(roles).any(axis=0)].std(axis=0)
+        return {
+            "receptive_field": (("electrode", "lag", "feature"), field),
+            "lag": (("lag",), np.arange(field.shape[1]) / inputs.rate),
+            "penalty": (("fold", "electrode"), np.stack([fit["penalty"] for fit in fits])),
+        }
+
+
+@dataclass(frozen=True)
+class PlainRidge(LaggedRidge):
+    """The paper's model, which sees one frame."""
+
+    lags: tuple[float, float] = (0, 0)

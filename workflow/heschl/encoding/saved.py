@@ -1,0 +1,56 @@
+"""A fitted model inside a NetCDF file: its recipe, and its weights as `model.*` variables."""
+
+import json
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from pydantic import BaseModel, TypeAdapter
+
+from heschl.encoding.data import Inputs, Labelled, Model, Weights
+from heschl.encoding.segments import stimulus_frames, stored_rows
+
+PREFIX = "model."
+
+
+class Recipe(BaseModel, frozen=True):
+    module: str
+    cls: str
+    fields: dict[str, Any]
+
+    def build(self) -> Model:
+        return TypeAdapter(getattr(import_module(self.module), self.cls)).validate_python(
+            self.fields
+        )
+
+
+def pack(fits: Sequence[Weights]) -> Labelled:
+    return {
+        PREFIX + name: (
+            ("fold", *(f"{PREFIX}{name}.{axis}" for axis in range(first.ndim))),
+            np.stack([fit[name] for fit in fits]),
+        )
+        for name, first in fits[0].items()
+    }
+
+
+def unpack(fit: xr.Dataset, fold: int) -> Weights:
+    names = [str(name) for name in fit.data_vars if str(name).startswith(PREFIX)]
+    return {name.removeprefix(PREFIX): fit[name][fold].values for name in names}
+
+
+def saved_model(fit: xr.Dataset) -> Model:
+    return Recipe.model_validate(json.loads(fit.attrs["settings"])["model"]).build()
+
+
+def dataset_inputs(dataset: xr.Dataset, feature_files: Sequence[xr.Dataset]) -> Inputs:
+    """The feature sets side by side, on the data set's frames."""
+    columns = [dataset[f"segment_{name}"].values for name in ("stimulus", "start", "frames")]
+    parts = [
+        file["features"].values[stored_rows(stimulus_frames(file), zip(*columns, strict=True))]
+        for file in feature_files
+    ]
+    bands = tuple(part.shape[1] for part in parts)
+    return Inputs(np.hstack(parts), columns[2], float(dataset.attrs["rate"]), bands)

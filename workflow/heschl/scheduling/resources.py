@@ -1,0 +1,30 @@
+"""Memory and run time of jobs, and the limits of the machine that runs them."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import psutil
+
+
+def needs(*, base_mb: float, per_input_mb: float, minutes: float) -> dict[str, Callable]:
+    """Resources that grow with the input and with each retry. `minutes` covers 200 MB of input."""
+
+    def mem_mb(wildcards: Any, input: Any, attempt: int) -> int:
+        return round((base_mb + per_input_mb * input.size_mb) * attempt)
+
+    def runtime(wildcards: Any, input: Any, attempt: int) -> int:
+        return round(minutes * max(1, input.size_mb / 200) * attempt)
+
+    return {"mem_mb": mem_mb, "runtime": runtime}
+
+
+def fit_to_machine(workflow: Any) -> None:
+    """Cap a local run at the cores and memory that exist, which Snakemake does not."""
+    given = workflow.resource_settings
+    if given.nodes is not None or not given.cores or workflow.remote_exec:
+        return
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    workflow.register_resource("_cores", min(given.cores, cores))
+    if not {"mem", "mem_mb", "mem_mib"} & set(workflow.global_resources.keys()):
+        workflow.register_resource("mem_mb", int(0.8 * psutil.virtual_memory().total / 1e6))

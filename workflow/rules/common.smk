@@ -1,0 +1,55 @@
+"""Settings, the study, and the command that every rule runs."""
+
+from functools import cache
+from pathlib import Path
+
+from heschl.config import load_settings
+from heschl.encoding.registry import find_model, model_recipe, planned_fits
+from heschl.errors import InputError
+from heschl.scheduling.jobs import code_digest, job
+from heschl.scheduling.launch import interpreter, plain_errors
+from heschl.scheduling.resources import fit_to_machine, needs
+from heschl.simulate.demo import demo_study
+from heschl.stages import layout
+from heschl.study.discovery import find_study
+
+
+@cache
+def study():
+    if settings.is_demo:
+        return demo_study(settings.preprocessing)
+    if not settings.has_study:
+        raise InputError("This target needs a study. Set study.bids or study.trials.")
+    return find_study(settings.study, settings.preprocessing)
+
+
+with plain_errors():
+    settings = load_settings(workflow.config_settings.config, workflow.overwrite_configfiles)
+    if settings.has_study and "download" not in sys.argv:
+        study()
+
+fit_to_machine(workflow)
+
+# A global, so that another virtual environment does not count as changed code.
+PYTHON = interpreter(workflow)
+RUN = "{PYTHON} -m heschl.stages {params.job:q} {log:q}"
+ENVIRONMENT = f"{workflow.basedir}/envs/environment.yaml"
+
+FITS = planned_fits(settings.features, settings.models)
+NETWORKS = [fit for fit in FITS if find_model(fit[1])[0].network]
+
+
+def paths(pattern, fits):
+    return [pattern.format(group="{group}", features=name, model=model) for name, model in fits]
+
+
+def for_groups(patterns):
+    return lambda w: sorted({p.format(group=g) for g in study().groups for p in patterns})
+
+
+def required(files, key):
+    if not files:
+        raise InputError(f"This target needs {key}. Set it in config.yaml.")
+    return list(files)
+
+

@@ -1,0 +1,36 @@
+"""Stimuli to feature sets."""
+
+from heschl.features.registry import feature_files, feature_module, feature_settings
+
+
+def features_job(w):
+    return job(
+        "features",
+        files=feature_files(w.features, settings.extraction, study().stimuli),
+        name=w.features,
+        module=feature_module(w.features, settings.extraction),
+        stimuli=study().stimuli,
+        rate=study().rate,
+        extraction=feature_settings(w.features, settings.extraction),
+        seed=settings.seed,
+    )
+
+
+rule feature_set:
+    input:
+        SIMULATED,
+    output:
+        layout.FEATURES,
+    log:
+        "results/logs/features/{features}.log",
+    wildcard_constraints:
+        features="[^/+]+",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **needs(base_mb=1500, per_input_mb=0, minutes=20),
+    params:
+        job=features_job,
+    shell:
+        RUN

@@ -1,0 +1,21 @@
+"""Checks before anything is computed, and the last lines of a run."""
+
+from heschl.scheduling.launch import show_causes, show_findings
+
+
+onstart:
+    if not workflow.remote_exec and "download" not in sys.argv:
+        with plain_errors():
+            if settings.has_study:
+                from heschl.scheduling.preflight import check_study
+
+                check_study(study(), settings)
+            check_letters()
+
+
+onsuccess:
+    show_findings(workflow)
+
+
+onerror:
+    show_causes(workflow)

@@ -1,0 +1,28 @@
+"""Fits to scores and comparisons."""
+
+from heschl.stages.statistics_layout import TABLES
+
+
+rule statistics:
+    input:
+        for_groups([layout.DATASET, *paths(layout.FIT, FITS)]),
+    output:
+        layout.SCORES,
+        expand(layout.ENCODING_TABLE, table=TABLES),
+    log:
+        "results/logs/statistics.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **needs(base_mb=600, per_input_mb=0.6, minutes=5),
+    params:
+        job=lambda w: job(
+            "statistics",
+            groups=list(study().groups),
+            fits=FITS,
+            statistics=settings.statistics,
+            seed=settings.seed,
+        ),
+    shell:
+        RUN
