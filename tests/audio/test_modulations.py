@@ -39,8 +39,8 @@ def test_equals_its_plain_twin_within_and_across_blocks(seconds):
     ours = modulation_energy(spectrogram).reshape(-1, 16, 8)
     for rate, scale in [(0, 0), (4, 7), (8, 2), (13, 5), (15, 3)]:
         plain = plain_energy(spectrogram, RATES[rate], SCALES[scale])
-        assert np.abs(ours[:, rate, scale] - plain).max() < 0.08 * plain.max()
-        assert np.linalg.norm(ours[:, rate, scale] - plain) < 0.04 * np.linalg.norm(plain)
+        assert np.abs(ours[:, rate, scale] - plain).max() < 0.04 * plain.max()
+        assert np.linalg.norm(ours[:, rate, scale] - plain) < 0.03 * np.linalg.norm(plain)
 
 
 @pytest.mark.parametrize(("rate", "scale", "sweep"), [(5, 3, 1), (9, 6, -1), (13, 4, 1)])

@@ -96,8 +96,7 @@ def _rate_filter(rate: float, size: int) -> np.ndarray:
 
 def _energy(ripples: np.ndarray, gain: np.ndarray, size: int, frames: np.ndarray) -> np.ndarray:
     """`(frame, scale)` at one rate, for the given frames of a transform of `size`."""
-    # A band that Nyquist cuts short is formed at every frame.
-    coarse = size if len(gain) == size // 2 else _fast_size(len(gain))
+    coarse = min(_fast_size(2 * len(gain)), size)  # 16 samples a period, then interpolated
     sweeps = np.zeros((*ripples.shape[:2], coarse), np.complex64)
     np.multiply(ripples[..., : len(gain)], gain, out=sweeps[..., : len(gain)])
     place = frames * (coarse / size)
