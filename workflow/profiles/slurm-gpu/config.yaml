@@ -1,0 +1,22 @@
+# heschl --profile slurm-gpu: as slurm, with a GPU for each network fit. Needs the cuda extra.
+executor: slurm
+slurm-init-seconds-before-status-checks: 10
+jobs: 100
+cores: 4 # the most that one submitted job asks for
+local-cores: 1
+retries: 2 # memory and run time grow with each attempt
+latency-wait: 60
+
+# Jobs of a few seconds share a submission.
+groups:
+  response: responses
+  feature_set: features
+  fit_ridge: ridge
+group-components:
+  responses: 8
+  features: 4
+  ridge: 4
+
+set-resources:
+  fit_network:
+    gpu: 1
