@@ -11,6 +11,10 @@ def frame_count(seconds: float, rate: float) -> int:
     return floor(seconds * rate + 1e-2)
 
 
+def is_array(path: Path) -> bool:
+    return path.suffix.lower() in (".npy", ".nc", ".mat")
+
+
 class Stimulus(BaseModel, frozen=True):
     """A sound or a stimulus array. Files with equal contents are one stimulus."""
 
@@ -26,6 +30,27 @@ class Block(BaseModel, frozen=True):
     trial_type: str
 
 
+class Trial(BaseModel, frozen=True):
+    """One hearing of a stimulus."""
+
+    stimulus: Stimulus
+    onset: float | None = None
+    """Seconds from the run's first sample; None where markers or an audio channel tell."""
+
+
+class Run(BaseModel, frozen=True):
+    """One raw file or ready array, and what was heard during it."""
+
+    signal: Path
+    trials: tuple[Trial, ...]
+    bad: tuple[Block, ...] = ()
+    """Stretches marked bad in the trials table, in the run's seconds."""
+    events: Path | None = None
+    channels: Path | None = None
+    sidecars: tuple[Path, ...] = ()
+    """BIDS JSON files, from the most general to the most specific."""
+
+
 class Recording(BaseModel, frozen=True):
     """One set of electrodes, with all its runs. It holds all that its responses depend on."""
 
@@ -34,6 +59,21 @@ class Recording(BaseModel, frozen=True):
     stimuli: tuple[Stimulus, ...]
     files: tuple[Path, ...]
     """Every file that is read to make the responses; a change in one makes them again."""
+    runs: tuple[Run, ...] = ()
+    markers: tuple[Block, ...] = ()
+    """All blocks of the one soundtrack, modelled or not. Their onsets set the clock."""
+    channel_types: tuple[str, ...] = ("ecog",)
+    audio_channel: str | None = None
+    keep: tuple[str, ...] = ()
+    """Channels to use whatever speaks against them."""
+    drop: tuple[str, ...] = ()
+    electrodes: Path | None = None
+    coordinates: Path | None = None
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether its runs are ready responses rather than raw voltages."""
+        return all(is_array(run.signal) for run in self.runs)
 
 
 class Study(BaseModel, frozen=True):

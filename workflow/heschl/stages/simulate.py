@@ -1,0 +1,7 @@
+"""The demo's BIDS study."""
+
+from heschl.simulate.demo_writer import write_demo
+
+
+def run(*, seed: int) -> None:
+    write_demo(seed)
