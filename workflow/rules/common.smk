@@ -36,7 +36,7 @@ RUN = "{PYTHON} -m heschl.stages {params.job:q} {log:q}"
 ENVIRONMENT = f"{workflow.basedir}/envs/environment.yaml"
 
 FITS = planned_fits(settings.features, settings.models)
-NETWORKS = [fit for fit in FITS if find_model(fit[1])[0].network]
+NETWORKS = [fit for fit in FITS if "networks" in find_model(fit[1])[0].settings]
 
 
 def paths(pattern, fits):

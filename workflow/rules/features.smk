@@ -8,7 +8,7 @@ def features_job(w):
         "features",
         files=feature_files(w.features, settings.extraction, study().stimuli),
         name=w.features,
-        module=feature_module(w.features, settings.extraction),
+        **{"module": feature_module(w.features, settings.extraction)},  # a Snakemake keyword
         stimuli=study().stimuli,
         rate=study().rate,
         extraction=feature_settings(w.features, settings.extraction),

@@ -86,8 +86,6 @@ rule look_inside:
     resources:
         **needs(base_mb=900, per_input_mb=3, minutes=30),
     params:
-        job=lambda w: job(
-            "inside", **dict(w.items()), module=model_recipe(w.model, settings)["module"]
-        ),
+        job=lambda w: job("inside", **dict(w.items())),
     shell:
         RUN

@@ -77,13 +77,6 @@ recur.defvjp(_forward, _backward)
 
 @dataclass(frozen=True)
 class Lstm(Network):
-    layers: int = 1
-    units: int = 50
-
-    @property
-    def width(self) -> int:
-        return self.units
-
     def initial(self, features: int, random: np.random.Generator) -> Tree:
         params, n = {}, self.units
         for layer, inputs in enumerate([features] + [n] * (self.layers - 1)):

@@ -41,6 +41,8 @@ def _stack(lanes: list[Tree]) -> Tree:
 class Network(ABC):
     """A subclass gives the body; see `steps.Body`."""
 
+    layers: int = 1
+    units: int = 50
     max_epochs: int = 200
     patience: int = 30
     learning_rate: float = 0.003
@@ -49,11 +51,6 @@ class Network(ABC):
     weight_decay: tuple[float, ...] = (0,)
     dropout: float = 0
     seeds: int = 1
-
-    @property
-    @abstractmethod
-    def width(self) -> int:
-        """Units that the read-out sees."""
 
     @abstractmethod
     def initial(self, features: int, random: np.random.Generator) -> Tree:
@@ -141,7 +138,7 @@ class Network(ABC):
     ) -> Learner:
         random = np.random.default_rng(seed)
         params = self.initial(features, random)
-        params["readout"] = np.zeros((self.width + 1, electrodes), np.float32)
+        params["readout"] = np.zeros((self.units + 1, electrodes), np.float32)
         adam = jax.tree.map(lambda a: np.zeros(a.shape, a.dtype), jax.eval_shape(ADAM.init, params))
         key = random.integers(2**32, size=2, dtype=np.uint32)
         error, rate, decay = np.float32([0, self.learning_rate, decay])
@@ -169,7 +166,7 @@ class Network(ABC):
             slots = slot[layout[frames]]
             for name, layers in activity.items():
                 if name not in found:
-                    found[name] = np.empty((len(layers), len(rows), self.width), np.float32)
+                    found[name] = np.empty((len(layers), len(rows), self.units), np.float32)
                 found[name][:, slots[slots >= 0]] = np.stack(layers)[:, slots >= 0]
         return found
 

@@ -19,6 +19,10 @@ class Entry(NamedTuple):
     joint: bool = False  # takes all feature sets at once
 
     @property
+    def home(self) -> dict[str, str]:
+        return {"module": f"heschl.encoding.{self.module}", "cls": self.cls}
+
+    @property
     def network(self) -> bool:
         return any(source.startswith("networks") for source in self.settings)
 
@@ -56,7 +60,7 @@ def model_recipe(name: str, settings: Settings) -> dict[str, Any]:
     for source in entry.settings:
         section, _, key = source.partition(".")
         fields |= getattr(settings, section).model_dump(include={key} if key else None)
-    return {"module": f"heschl.encoding.{entry.module}", "cls": entry.cls, "fields": fields}
+    return entry.home | {"fields": fields}
 
 
 def planned_fits(features: Sequence[str], models: Sequence[str]) -> list[tuple[str, str]]:

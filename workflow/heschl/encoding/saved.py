@@ -1,6 +1,5 @@
 """A fitted model inside a NetCDF file: its recipe, and its weights as `model.*` variables."""
 
-import json
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
@@ -34,15 +33,6 @@ def pack(fits: Sequence[Weights]) -> Labelled:
         )
         for name, first in fits[0].items()
     }
-
-
-def unpack(fit: xr.Dataset, fold: int) -> Weights:
-    names = [str(name) for name in fit.data_vars if str(name).startswith(PREFIX)]
-    return {name.removeprefix(PREFIX): fit[name][fold].values for name in names}
-
-
-def saved_model(fit: xr.Dataset) -> Model:
-    return Recipe.model_validate(json.loads(fit.attrs["settings"])["model"]).build()
 
 
 def dataset_inputs(dataset: xr.Dataset, feature_files: Sequence[xr.Dataset]) -> Inputs:

@@ -7,7 +7,7 @@ from typing import Any
 import psutil
 
 
-def needs(*, base_mb: float, per_input_mb: float, minutes: float) -> dict[str, Callable]:
+def needs(*, base_mb: float, minutes: float, per_input_mb: float = 0) -> dict[str, Callable]:
     """Resources that grow with the input and with each retry. `minutes` covers 200 MB of input."""
 
     def mem_mb(wildcards: Any, input: Any, attempt: int) -> int:

@@ -54,7 +54,7 @@ def run(*, group: str, features: str, model: str, recipe: Recipe, seed: int, cod
             **estimator.describe(fits, inputs, y, roles),
             **pack(fits),
         },
-        attrs={"rate": inputs.rate},
+        attrs={"rate": inputs.rate, "columns": inputs.x.shape[1]},
     )
     if "lag" in result:
         result["lag"].attrs["units"] = "s"
@@ -63,7 +63,6 @@ def run(*, group: str, features: str, model: str, recipe: Recipe, seed: int, cod
     for file in sets.values():
         result = result.merge(file[[v for v in file.variables if str(v).startswith("learned.")]])
     made = [json.loads(file.attrs["settings"]) for file in sets.values()]
-    write_netcdf(
-        result, layout.FIT.format(**names), settings={"model": recipe, "features": made, "seed": seed}
-    )
+    settings = {"model": model, "fields": recipe.fields, "features": made, "seed": seed}
+    write_netcdf(result, layout.FIT.format(**names), settings=settings)
     shutil.rmtree(checkpoints, ignore_errors=True)

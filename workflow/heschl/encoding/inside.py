@@ -1,0 +1,93 @@
+"""Looking inside a fitted network: what it listens to, and for how long."""
+
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from heschl.encoding.data import Inputs, Model, Weights
+from heschl.encoding.network import Network
+from heschl.encoding.steps import Tree, keep_all
+from heschl.encoding.windows import standardised
+
+FIELD_SECONDS = 0.5
+HISTORY_SECONDS = 2.0
+MOMENTS = 128  # moments of the sound that each fold's network is probed at
+SHARE = 0.9
+
+
+def histories(inputs: Inputs, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """`(moment, frame)` rows of the sound that leads up to a sample of `rows`."""
+    age = inputs.age[rows]
+    length = int(min(HISTORY_SECONDS * inputs.rate, np.median(age) + 1))
+    ends = random.choice(rows[age >= length - 1], MOMENTS)
+    return ends[:, None] + np.arange(1 - length, 1)
+
+
+@partial(jax.jit, static_argnames=("net", "lags"))
+def _unit_fields(net: Network, params: Tree, x: Array, lags: int) -> Array:
+    """`(unit, lag, feature)`: the mean gradient of each top unit at the last frame of `x`."""
+    age = jnp.broadcast_to(jnp.arange(len(x))[:, None], x.shape[:2])
+    state = net.rest(*x.shape[1:])
+    if len(x) > lags:
+        _, state = net.body(params, state, x[:-lags], age[:-lags], keep_all)
+
+    def top(recent: Array) -> Array:
+        return net.body(params, state, recent, age[-lags:], keep_all)[0]["hidden"][-1][-1].sum(0)
+
+    _, pull_back = jax.vjp(top, x[-lags:])
+    return jax.lax.map(lambda unit: pull_back(unit)[0].mean(axis=1)[::-1], jnp.eye(net.units))
+
+
+def gradient_field(
+    net: Network, weights: Weights, inputs: Inputs, history: np.ndarray, lags: int
+) -> np.ndarray:
+    """`(electrode, lag, feature)` on standardised data, averaged over moments and seeds."""
+    fields = []
+    for member in net.members(weights):
+        x = standardised(inputs.x, history.T, member, "x")
+        units = np.asarray(_unit_fields(net, member, x, lags))
+        fields.append(np.tensordot(member["readout"][:-1], units, (0, 0)))
+    return np.mean(fields, axis=0)
+
+
+def swap_effect(
+    model: Model, weights: Weights, inputs: Inputs, history: np.ndarray, kept: np.ndarray
+) -> np.ndarray:
+    """`(kept, electrode)`: how much predictions change when older sound is swapped for other sound.
+
+    Unlike gradients, this stays among natural sounds and holds for saturating units.
+    """
+    moments, length = history.shape
+
+    def predict(rows: np.ndarray) -> np.ndarray:
+        probe = Inputs(inputs.x[rows.ravel()], np.full(moments, length), inputs.rate)
+        return model.predict(weights, probe, np.arange(length - 1, rows.size, length))
+
+    whole, other = predict(history), np.roll(history, 1, axis=0)
+    swapped = [np.where(np.arange(length) >= length - n, history, other) for n in kept]
+    return np.array([np.mean((predict(rows) - whole) ** 2, axis=(0, 1)) for rows in swapped])
+
+
+def integration_frames(effect: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """The lag past which swapping the sound has under a tenth of the effect of swapping it all."""
+    left = np.maximum.accumulate(effect[::-1])[::-1] / np.maximum(effect[0], 1e-30)
+    frames = [np.interp(SHARE - 1, -curve, kept) for curve in left.T]
+    return np.maximum(np.ceil(frames) - 1, 0)
+
+
+def look_inside(
+    net: Network, fits: list[Weights], inputs: Inputs, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Receptive fields `(electrode, lag, feature)` and integration times, over all folds."""
+    random = np.random.default_rng(0)
+    samples = [histories(inputs, rows, random) for _ in fits]
+    length = samples[0].shape[1]
+    lags = min(int(FIELD_SECONDS * inputs.rate) + 1, length)
+    kept = np.unique(np.append(0, np.geomspace(1, length, 20).round().astype(int)))
+    probes = list(zip(fits, samples, strict=True))
+    field = sum(gradient_field(net, fit, inputs, history, lags) for fit, history in probes)
+    effect = sum(swap_effect(net, fit, inputs, history, kept) for fit, history in probes)
+    return np.divide(field, len(fits)), integration_frames(np.asarray(effect), kept) / inputs.rate

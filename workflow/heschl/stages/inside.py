@@ -1,0 +1,37 @@
+"""A fitted network's states, receptive fields and integration times."""
+
+from typing import cast
+
+import numpy as np
+import xarray as xr
+
+from heschl.encoding.data import UNUSED
+from heschl.encoding.inside import look_inside
+from heschl.encoding.network import Network
+from heschl.encoding.loading import saved_model, unpack
+from heschl.encoding.saved import dataset_inputs
+from heschl.stages import layout
+from heschl.store import open_netcdf, write_netcdf
+
+
+def run(*, group: str, features: str, model: str) -> None:
+    names = {"group": group, "features": features, "model": model}
+    dataset, feature_file, fit = (
+        open_netcdf(path.format(**names)) for path in (layout.DATASET, layout.FEATURES, layout.FIT)
+    )
+    inputs, net = dataset_inputs(dataset, [feature_file]), cast(Network, saved_model(fit))
+    fits = [unpack(fit, fold) for fold in range(fit.sizes["fold"])]
+    modelled = np.flatnonzero((dataset["role"].values != UNUSED).any(axis=0))
+    field, seconds = look_inside(net, fits, inputs, modelled)
+    states = net.activity(next(net.members(fits[0])), inputs, np.arange(len(inputs.x)))
+    result = xr.Dataset(
+        {
+            "receptive_field": (("electrode", "lag", "feature"), field),
+            "integration_time": ("electrode", seconds, {"units": "s"}),
+            **{name: (("layer", "time", "unit"), values) for name, values in states.items()},
+            **{name: dataset[name] for name in ("name", "subject", "recording")},
+        },
+        coords={"lag": ("lag", np.arange(field.shape[1]) / inputs.rate, {"units": "s"})},
+        attrs={"rate": inputs.rate},
+    )
+    write_netcdf(result, layout.INSIDE.format(**names), settings=names)
