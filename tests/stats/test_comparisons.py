@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from heschl.stats.causes import cause_table
-from heschl.stats.paired import Patients, paired_table, responsive
+from heschl.stats.paired import Subjects, paired_table, responsive
 from heschl.stats.paper import anova, paper_tables, range_tail, tukey_hsd
 from planted_fits import dataset, noise, scored
 from scipy import stats
@@ -38,7 +38,7 @@ def test_the_papers_selection_leaves_out_a_model_without_electrodes():
 
 @pytest.fixture(scope="module")
 def scores():
-    """Six patients of five electrodes, all predicted by both models."""
+    """Six subjects of five electrodes, all predicted by both models."""
     rng = np.random.default_rng(1)
     response = noise(rng, (2000, 30))
     predictions = {m: response + s * noise(rng, response.shape) for m, s in (("a", 1), ("b", 1.5))}
@@ -46,34 +46,34 @@ def scores():
 
 
 def test_a_better_model_is_found(scores):
-    row = paired_table(scores, Patients(scores)).iloc[0]
+    row = paired_table(scores, Subjects(scores)).iloc[0]
     planted = 6 / np.pi * (np.arcsin(2**-0.5 / 2) - np.arcsin(3.25**-0.5 / 2))
     assert row["ci_low"] < planted < row["ci_high"] < planted + 0.03
     assert row["p_holm"] < 0.001
-    assert (row["patients"], row["patients_a_better"], row["electrodes"]) == (6, 6, 30)
+    assert (row["subjects"], row["subjects_a_better"], row["electrodes"]) == (6, 6, 30)
 
 
-def test_without_luck_in_the_folds_it_is_the_t_test_over_patients(scores):
+def test_without_luck_in_the_folds_it_is_the_t_test_over_subjects(scores):
     values = np.random.default_rng(2).normal(0.02, 0.05, 30)
-    estimate = Patients(scores).estimate(np.tile(values[:, None], 5))
+    estimate = Subjects(scores).estimate(np.tile(values[:, None], 5))
     expected = stats.ttest_1samp(values.reshape(6, 5).mean(axis=1), 0)
     np.testing.assert_allclose(estimate[1:4], [*expected.confidence_interval(), expected.pvalue])
 
 
-@pytest.mark.parametrize(("patient", "fold"), [(1, 0), (0, 1), (1, 1), (0, 0)])
-def test_equal_models_differ_at_no_more_than_the_nominal_rate(scores, patient, fold):
-    rng, patients = np.random.default_rng(3), Patients(scores)
+@pytest.mark.parametrize(("subject", "fold"), [(1, 0), (0, 1), (1, 1), (0, 0)])
+def test_equal_models_differ_at_no_more_than_the_nominal_rate(scores, subject, fold):
+    rng, subjects = np.random.default_rng(3), Subjects(scores)
     differences = (
-        patient * rng.standard_normal((1000, 6, 1)).repeat(5, axis=1)
+        subject * rng.standard_normal((1000, 6, 1)).repeat(5, axis=1)
         + fold * rng.standard_normal((1000, 1, 5))
         + rng.standard_normal((1000, 30, 5))
     )
-    assert np.mean([patients.estimate(values).p < 0.05 for values in differences]) < 0.065
+    assert np.mean([subjects.estimate(values).p < 0.05 for values in differences]) < 0.065
 
 
-def test_one_patient_supports_no_claim_about_others(scores):
+def test_one_subject_supports_no_claim_about_others(scores):
     alone = scores.isel(electrode=slice(5))
-    row = paired_table(alone, Patients(alone)).iloc[0]
+    row = paired_table(alone, Subjects(alone)).iloc[0]
     assert np.isnan(row[["p", "p_holm", "ci_low", "cohen_d"]].to_numpy(float)).all()
     assert row["sample_ci_low"] > 0
 

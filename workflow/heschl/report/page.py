@@ -35,6 +35,8 @@ class Table:
     caption: str
     folded: bool = False
     """Shown only after a click on its caption."""
+    bold_highest: bool = False
+    """Set each numeric column's highest value in bold."""
 
 
 @dataclass

@@ -53,3 +53,17 @@ def plain_log_ticks(axis: Axis, steps: tuple[float, ...] = (1,)) -> None:
     axis.set_major_locator(LogLocator(subs=steps))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_locator(NullLocator())
+
+
+def model_panels(titles: list[str], models: list[str], label: str) -> tuple[Figure, list[Axes]]:
+    """A panel for each title, on one scale, with row n for model n."""
+    columns = 2 if len(titles) == 4 else 3
+    width = min(WIDTH, 2.2 + 1.8 * len(titles))
+    figure, axes = panels(len(titles), columns=columns, height=0.8 + 0.2 * len(models), width=width)
+    for n, (ax, title) in enumerate(zip(axes, titles, strict=True)):
+        ax.set(title=title, xlabel=label, ylim=(len(models) - 0.4, -0.6))
+        ax.set_yticks(range(len(models)), models if n % columns == 0 else [])
+        ax.locator_params("x", nbins=4)
+        if n:
+            ax.sharex(axes[0])
+    return figure, axes

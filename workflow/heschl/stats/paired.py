@@ -1,4 +1,4 @@
-"""Models compared electrode by electrode, with patients and folds as crossed random effects."""
+"""Models compared electrode by electrode, with subjects and folds as crossed random effects."""
 
 from itertools import combinations
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from heschl.stats.significance import (
 
 
 class Estimate(NamedTuple):
-    """The mean over patients. `sample_` marks inference about these patients alone."""
+    """The mean over subjects. `sample_` marks inference about these subjects alone."""
 
     mean: float = np.nan
     ci_low: float = np.nan
@@ -51,15 +51,15 @@ def responsive(scores: xr.Dataset) -> np.ndarray:
     return np.stack(selected, axis=1) & (weight > 0)
 
 
-class Patients:
-    """Means of (electrode, fold) values over the responsive electrodes. Patients weigh the same."""
+class Subjects:
+    """Means of (electrode, fold) values over the responsive electrodes. Subjects weigh the same."""
 
     def __init__(self, scores: xr.Dataset) -> None:
         weight = scores["fold_weight"].values * responsive(scores)
-        subjects = scores["subject"].values
+        owner = scores["subject"].values
         self.electrodes = weight.any(axis=1)
-        self.names = list(dict.fromkeys(subjects[self.electrodes].tolist()))
-        member = subjects == np.array(self.names, dtype=object)[:, None]
+        self.names = list(dict.fromkeys(owner[self.electrodes].tolist()))
+        member = owner == np.array(self.names, dtype=object)[:, None]
         self._member = member / (member @ weight.sum(axis=1))[:, None]
         self._weight = weight
         self._folds = int(weight.any(axis=0).sum())
@@ -69,9 +69,9 @@ class Patients:
         return self._member @ (values * self._weight).sum(axis=1)
 
     def estimate(self, values: np.ndarray) -> Estimate:
-        """Fit value = mean + patient + fold + error by the method of moments.
+        """Fit value = mean + subject + fold + error by the method of moments.
 
-        All patients are tested on the same sounds, by networks that they share. Luck in either
+        All subjects are tested on the same sounds, by networks that they share. Luck in either
         moves them together, which their spread cannot show but the folds' spread does.
         """
         count, fold_df = len(self.names), self._folds - 1
@@ -80,7 +80,7 @@ class Patients:
         means = self.means(values)
         by_fold = self._member @ (values * self._weight)
         by_fold -= means[:, None] * (self._member @ self._weight)
-        # Covariance of the patients' means over folds, with Nadeau and Bengio's correction.
+        # Covariance of the subjects' means over folds, with Nadeau and Bengio's correction.
         bessel = self._folds / max(fold_df, 1)
         covariance = by_fold @ by_fold.T * bessel * (1 + self._overlap * bessel)
         mean = means.mean()
@@ -107,27 +107,27 @@ def families(scores: xr.Dataset) -> dict[str, dict[str, int]]:
     return found
 
 
-def paired_table(scores: xr.Dataset, patients: Patients) -> pd.DataFrame:
+def paired_table(scores: xr.Dataset, subjects: Subjects) -> pd.DataFrame:
     """Each pair of models on a feature set; a positive difference favours `model_a`."""
     r, rows = scores["fold_r"].values, []
     for features, fits in families(scores).items():
         for a, b in combinations(fits, 2):
             difference = r[fits[a]] - r[fits[b]]
-            better = int((patients.means(difference) > 0).sum())
-            rows.append((features, a, b, better, *patients.estimate(difference)))
-    columns = ["features", "model_a", "model_b", "patients_a_better", "difference"]
+            better = int((subjects.means(difference) > 0).sum())
+            rows.append((features, a, b, better, *subjects.estimate(difference)))
+    columns = ["features", "model_a", "model_b", "subjects_a_better", "difference"]
     table = pd.DataFrame(rows, columns=[*columns, *Estimate._fields[1:]])
-    table.insert(3, "electrodes", int(patients.electrodes.sum()))
-    table.insert(4, "patients", len(patients.names))
+    table.insert(3, "electrodes", int(subjects.electrodes.sum()))
+    table.insert(4, "subjects", len(subjects.names))
     for p in ("p", "sample_p"):
         adjusted = table.groupby("features")[p].transform(lambda own: holm(own.to_numpy()))
         table.insert(table.columns.get_loc(p) + 1, f"{p}_holm", adjusted)
     return table
 
 
-def model_table(scores: xr.Dataset, patients: Patients) -> pd.DataFrame:
+def model_table(scores: xr.Dataset, subjects: Subjects) -> pd.DataFrame:
     """A row for each fit: its mean r over all electrodes, and over the responsive ones."""
-    estimates = pd.DataFrame([patients.estimate(r) for r in scores["fold_r"].values])
+    estimates = pd.DataFrame([subjects.estimate(r) for r in scores["fold_r"].values])
     return fit_names(scores).assign(
         r_all=scores["r"].values.mean(axis=1),
         r_responsive=estimates["mean"],

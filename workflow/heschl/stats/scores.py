@@ -6,13 +6,14 @@ from itertools import pairwise
 import numpy as np
 import xarray as xr
 
+from heschl.encoding.data import TEST, TRAIN
 from heschl.errors import InputError
-from heschl.stats.significance import LEVEL, effective_frames, fold_mean, p_above_chance
+from heschl.stats.significance import effective_frames, fold_mean, p_above_chance
 from heschl.stats.spearman import Observed
 
 Fit = tuple[str, str]  # features, model
-TRAINING, TEST = 1, 3
 BLOCKS = 20  # stretches of test frames, over all folds, that an electrode's intervals rest on
+RELIABLE = 0.001  # the p under which halves agree well enough to divide by their ceiling
 READ, CACHED = 2**24, 2**17  # values read from a file, and worked on, at a time
 
 
@@ -30,7 +31,7 @@ def fold_frames(fit: xr.Dataset, fold: int) -> slice:
 
 def fold_overlap(role: np.ndarray) -> float:
     """The share of a fold's training frames that other folds test on; `role` is (fold, time)."""
-    training = role == TRAINING
+    training = role == TRAIN
     return float((training & (role == TEST).any(axis=0)).sum() / max(training.sum(), 1))
 
 
@@ -121,7 +122,7 @@ def noise_ceiling(half_r: np.ndarray, variance: np.ndarray, weight: np.ndarray) 
     It is the root of the Spearman-Brown reliability; NaN where the halves agree only by chance.
     """
     r = fold_mean(half_r, weight)
-    reliable = p_above_chance(r, effective_frames(variance, weight, np.zeros(1))) < LEVEL
+    reliable = p_above_chance(r, effective_frames(variance, weight, np.zeros(1))) < RELIABLE
     r = np.where(reliable, r, np.nan)
     return np.sqrt(2 * r / (1 + r))
 

@@ -1,0 +1,81 @@
+"""Sections become one page that needs no network, and figure and table files."""
+
+import warnings
+from base64 import b64encode
+from pathlib import Path
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from heschl import __version__
+from heschl.atomic import atomic
+from heschl.report.page import Figure, Section, Table
+from heschl.store import write_table
+
+SHOWN_ROWS = 300
+
+
+def render(sections: list[Section], *, figures: Path, tables: Path) -> str:
+    """The page. Its figures and tables are saved in the two folders on the way."""
+    images = {}
+    for block in (block for section in sections for block in section.blocks):
+        if isinstance(block, Figure):
+            images[block.name] = b64encode(save_figure(block, figures).read_bytes()).decode()
+        elif isinstance(block, Table):
+            write_table(block.table, tables / f"{block.name}.tsv")
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment.get_template("page.html").render(
+        sections=sections,
+        images=images,
+        kind=lambda block: type(block).__name__,
+        columns=_columns,
+        shown_rows=SHOWN_ROWS,
+        version=__version__,
+    )
+
+
+def save_figure(block: Figure, folder: Path) -> Path:
+    """Write the PNG and the SVG, and give the SVG's path."""
+    figure = block.figure
+    with warnings.catch_warnings():
+        # A name in a script that the bundled font lacks is still text in the SVG and the page.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        # Laid out once for both files; savefig would draw each of them twice.
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+            figure.set_layout_engine(None)
+        with atomic(folder / f"{block.name}.png") as partial:
+            figure.savefig(partial, pil_kwargs={"compress_level": 2})
+        with atomic(svg := folder / f"{block.name}.svg") as partial:
+            figure.savefig(partial, metadata={"Date": None})
+    figure.clear()  # frees its pixels
+    return svg
+
+
+def _columns(block: Table) -> list[dict[str, object]]:
+    columns = []
+    for name, values in block.table.head(SHOWN_ROWS).items():
+        numeric = values.dtype.kind in "fiu"
+        top = values.max() if block.bold_highest and numeric else 0
+        bold = [top > 0 and pd.notna(value) and value == top for value in values]
+        cells = [_cell(value) for value in values]
+        columns.append({"name": name, "numeric": numeric, "cells": cells, "bold": bold})
+    return columns
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value):
+        return "n/a"
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, float | np.floating):
+        return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return str(value)
