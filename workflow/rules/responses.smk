@@ -18,15 +18,23 @@ def response_job(wildcards):
     )
 
 
+def response_mb(wildcards):
+    """Grows with the files, up to a cap: of a long file, only what was heard is read."""
+    sizes = (path.stat().st_size for path in recording_of(wildcards).files if path.exists())
+    return 700 + min(1200, round(sum(sizes) / 1e6))
+
+
 rule simulate:
     output:
         demo_files(),
     log:
         "results/logs/simulate.log",
-    params:
-        job=lambda wildcards: job("simulate", seed=settings.seed),
+    conda:
+        ENVIRONMENT
     resources:
         **needs(base_mb=600, minutes=5),
+    params:
+        job=lambda wildcards: job("simulate", seed=settings.seed),
     shell:
         RUN
 
@@ -38,18 +46,21 @@ rule response:
         layout.RESPONSES,
     log:
         "results/logs/responses/{recording}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=lambda wildcards, attempt: response_mb(wildcards) * attempt,
+        runtime=lambda wildcards, attempt: 20 * attempt,
     params:
         job=response_job,
-    resources:
-        **needs(base_mb=1000, minutes=20),
     shell:
         RUN
 
 
 rule download:
-    localrule: True
     log:
         "results/logs/download.log",
+    localrule: True
     params:
         job=lambda wildcards: job("download", study=settings.study),
     shell:

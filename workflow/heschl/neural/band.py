@@ -40,7 +40,7 @@ def high_frequency_band(
         if not np.isfinite(signal).all():
             name = raw.ch_names[np.isfinite(signal).all(axis=1).argmin()]
             raise InputError(f"Channel {name} holds NaN or infinity. Drop it, or crop the Raw.")
-        bridge(signal, missing, sfreq, ())
+        bridge(signal, missing, sfreq, np.empty(0))
         amplitude[window.frames] = band_amplitude(
             spectra(signal, sfreq, highest_frequency(band)),
             window.size / sfreq,

@@ -17,7 +17,8 @@ class _Edf(RawEDF):
 
     def _read_segment_file(self, data: np.ndarray, idx: Any, *where: Any) -> Any:
         if len(data):
-            return super()._read_segment_file(data, idx, *where)
+            # Not super(): MNE passes a stand-in for self.
+            return RawEDF._read_segment_file(self, data, idx, *where)
         header = self._raw_extras[0]
         edges = 2 * np.cumsum([0, *header["n_samps"]])
         parts = []

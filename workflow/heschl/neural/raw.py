@@ -50,14 +50,16 @@ def raw_responses(
     names, types = list(selection.types), list(selection.types.values())
     top = min(max(highest_frequency(settings.band), 130), *(r.raw.info["sfreq"] / 2 for r in runs))
 
-    inspection = Inspection(len(names), top)
+    stated = runs[0].mains if isinstance(settings.notch, str) else settings.notch
+    lines = np.concatenate([harmonics(mains, top) for mains in sorted({50, 60, stated or 0})])
+    inspection = Inspection(len(names), top, settings.band, lines)
     for run, table in zip(runs, tables, strict=True):
         _inspect(run, table, names, settings, inspection)
     if settings.notch == "auto":
-        mains = find_mains(inspection.spectrum, runs[0].mains)
+        mains = find_mains(inspection.spectrum, stated)
     else:
         mains = 0 if settings.notch == "none" else settings.notch
-    faults = inspection.faults(types, settings.band, harmonics(mains, top))
+    faults = inspection.faults(types)
     reasons = {names[c]: why for c, why in faults.items() if not among(names[c], recording.keep)}
     for name, why in reasons.items():
         log.info("%s: left out %s (%s)", recording.name, name, why)
@@ -123,16 +125,7 @@ def _inspect(
         # A channel is judged by the time in which it is needed.
         first, last = (table.time[window.frames][[0, -1]] * sfreq - window.start).astype(int)
         missing[:first] = missing[last + 1 :] = True
-        needed = signal[:, first : last + 1]
-        if missing[first : last + 1].any():
-            needed = needed[:, ~missing[first : last + 1]]
-        if needed.shape[1] < sfreq / 10:
-            continue
-        found.add(needed)
-        signal[~np.isfinite(needed).all(axis=1)] = 0
-        seconds, recorded = window.size / sfreq, needed.shape[1] / sfreq
-        bridge(signal, missing, sfreq, ())
-        found.spectrum.add(spectra(signal, sfreq, found.spectrum.hertz[-1] + 1), seconds, recorded)
+        found.add(signal, missing, sfreq)
 
 
 def _respond(
@@ -145,7 +138,7 @@ def _respond(
     after: MeanSpectrum,
 ) -> None:
     sfreq, names = run.raw.info["sfreq"], list(wiring.selection.types)
-    top = min(max(highest_frequency(settings.band), after.hertz[-1] + 1), sfreq / 2)
+    top = min(max(highest_frequency(settings.band), after.top), sfreq / 2)
     lines = harmonics(mains, top)
     slots = [pool.new_repeat(hearing.stimulus.name) for hearing in run.hearings]
     for window in _windows(run, table, len(names), settings):

@@ -43,8 +43,12 @@ def plan_windows(times: np.ndarray, sfreq: float, channels: int, margin: float) 
 
 def read_samples(raw: "BaseRaw", picks: Sequence[int], start: int, stop: int) -> np.ndarray:
     """`(channel, sample)` in volts."""
+    span = range(min(picks), max(picks) + 1)
     try:
-        return raw.get_data(list(picks), start, stop, verbose="error")
+        if len(span) > 2 * len(picks) or list(picks) == list(span):
+            return raw.get_data(list(picks), start, stop, verbose="error")
+        # MNE reads an unbroken range of channels several times faster.
+        return raw.get_data(list(span), start, stop, verbose="error")[np.subtract(picks, span[0])]
     except Exception as error:  # each of MNE's readers fails in its own way
         raise InputError(
             f"{raw.filenames[0]}: truncated or damaged near {start / raw.info['sfreq']:.0f} s "
@@ -85,7 +89,7 @@ def runs_of(mask: np.ndarray, at_least: float = 1) -> np.ndarray:
     return runs[runs[:, 1] - runs[:, 0] >= at_least]
 
 
-def bridge(signal: np.ndarray, missing: np.ndarray, sfreq: float, lines: Sequence[float]) -> None:
+def bridge(signal: np.ndarray, missing: np.ndarray, sfreq: float, lines: np.ndarray) -> None:
     """Fill gaps in place with what the filters ignore: a slow fade and the mains `lines`.
 
     A step at a gap, or mains that stops there, would ring into the good signal around it.
@@ -106,7 +110,7 @@ def _carry_on(
     edge: int,
     gap: np.ndarray,
     sfreq: float,
-    lines: Sequence[float],
+    lines: np.ndarray,
 ) -> np.ndarray:
     """The value at `edge`, with the mains fitted near it running on into the gap."""
 
@@ -114,7 +118,7 @@ def _carry_on(
         phase = 2 * np.pi * np.outer(lines, samples - edge) / sfreq
         return np.concatenate([np.sin(phase), np.cos(phase) - 1]).astype(np.float32)
 
-    near = np.arange(max(1, edge - int(sfreq)), min(len(missing), edge + int(sfreq)))
+    near = np.arange(max(1, edge - int(sfreq / 2)), min(len(missing), edge + int(sfreq / 2)))
     near = near[~missing[near] & ~missing[near - 1]]
     if not len(lines) or len(near) < sfreq / 10:
         return signal[:, [edge]]

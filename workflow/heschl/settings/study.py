@@ -7,7 +7,6 @@ from pydantic import Field, field_validator, model_validator
 
 from heschl.settings.base import Listed, Lower, Number, Section, UserPath
 
-
 Labels = Annotated[tuple[str, ...], Listed]
 ChannelType = Annotated[Literal["ecog", "seeg", "dbs", "eeg"], Lower]
 

@@ -55,7 +55,7 @@ def survey(study: Study, preprocessing: Preprocessing) -> Survey:
         f"In all: {len(study.recordings)} {'simulated ' * study.simulated}recording(s) of "
         f"{len({recording.subject for recording in study.recordings})} subject(s), "
         f"{sum(found.electrodes.values())} electrodes, {len(study.stimuli)} stimulus file(s) of "
-        f"{sum(found.frames.values()) / study.rate / 60:.1f} minutes, {study.rate:g} frames a second"
+        f"{sum(found.frames.values()) / study.rate / 60:.1f} minutes, at {study.rate:g} Hz"
     )
     found.problems = list(dict.fromkeys(found.problems))
     return found

@@ -1,0 +1,15 @@
+# The film data set of Berezutskaya et al. (2022), OpenNeuro ds003688.
+# Copy this file to config.yaml and ds003688-blocks.tsv beside it, then run
+#   heschl download --cores 1    (needs openneuro-py)
+#   heschl check
+#   heschl --cores 8
+# The release has no soundtrack: supply the film's sound yourself, 390 s exactly as it was played.
+# The encoding paper does not say which 15 patients it used, so all with ECoG are taken.
+study:
+  openneuro: ds003688@1.0.7
+  bids: data/ds003688
+  task: film
+  channel_types: [ecog]
+  soundtrack: pippi.wav
+  blocks: ds003688-blocks.tsv
+  conditions: [speech]
