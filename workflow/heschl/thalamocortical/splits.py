@@ -1,0 +1,50 @@
+"""Training and test parts of a corpus."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+Protocol = Literal["utterances", "speakers"]
+
+
+class Split(NamedTuple):
+    fraction: float
+    number: int
+    train: np.ndarray
+    """`(utterance,)`, true for training and false for testing."""
+
+    def rng(self, seed: int) -> np.random.Generator:
+        """Random numbers that do not depend on which other splits are run."""
+        return np.random.default_rng([seed, self.number, round(self.fraction * 1e6)])
+
+
+def rotate(
+    protocol: Protocol,
+    labels: np.ndarray,
+    speakers: np.ndarray,
+    fractions: tuple[float, ...],
+    count: int,
+    seed: int,
+) -> list[Split]:
+    """Set the speakers or the utterances in a ring, and train on `count` arcs of each size."""
+    rng = np.random.default_rng(seed)
+    if protocol == "speakers":
+        names, speaker = np.unique(speakers, return_inverse=True)
+        place = rng.permutation(len(names))[speaker]
+    else:  # each label is spread evenly round the ring
+        angle = np.empty(len(labels))
+        for label in np.unique(labels):
+            size = np.count_nonzero(labels == label)
+            angle[labels == label] = (rng.permutation(size) + rng.random()) / size
+        place = angle.argsort().argsort()
+    size = int(place.max()) + 1
+    count = min(count, size) if size > 1 else 0
+    return [
+        Split(
+            fraction,
+            number,
+            (place - number * size // count) % size < np.clip(round(fraction * size), 1, size - 1),
+        )
+        for fraction in fractions
+        for number in range(count)
+    ]
