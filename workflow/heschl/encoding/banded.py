@@ -14,7 +14,7 @@ import numpy as np
 from heschl.encoding import moments
 from heschl.encoding.data import TEST, Inputs, Labelled, Weights
 from heschl.encoding.moments import Rows
-from heschl.encoding.ridge import LaggedRidge, best_ridge, inner_blocks, scales
+from heschl.encoding.ridge import LaggedRidge, best_ridge, inner_blocks, scales, with_intercept
 
 COMPONENTS = 256  # a wider band keeps this many principal components
 LEVELS = (0, 0.01, 0.1, 1)
@@ -75,7 +75,7 @@ class BandedRidge(LaggedRidge):
             with np.errstate(divide="ignore"):
                 penalties = np.where(better[0], penalty / gamma[:, None], penalties)
 
-        intercepts = np.asarray(whole.y_mean) - np.asarray(whole.x_mean) @ best
+        intercepts = with_intercept(best, whole)["intercept"]
         parts = zip(axes, np.split(best, np.cumsum(widths)[:-1], axis=1), bands, strict=True)
         by_bump = [(a @ w).reshape(len(w), -1, band.x.shape[1], electrodes) for a, w, band in parts]
         models = np.concatenate(by_bump, axis=2).reshape(len(best), -1, electrodes)

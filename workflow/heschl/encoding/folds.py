@@ -34,16 +34,21 @@ def make_folds(
     test: float,
     validation: float,
     guard: float,
+    recorded: np.ndarray | bool = True,
 ) -> np.ndarray:
-    """`(fold, time)` roles of the segments' frames, lead-ins included."""
+    """`(fold, time)` roles of the segments' frames. Lead-ins and frames not `recorded` get none."""
     sizes = np.array([segment.stop - segment.start for segment in segments])
-    lengths = np.array([segment.stop - segment.onset for segment in segments])
+    ends = np.cumsum(sizes)
+    usable = recorded & np.concatenate([np.arange(s.start, s.stop) >= s.onset for s in segments])
+    lengths = np.diff(np.cumsum(usable)[ends - 1], prepend=0)
+    if not lengths.any():
+        raise InputError("too little data for the folds: no frame is usable. Check the bad spans.")
     # Golden-ratio order spreads any run of whole segments evenly over the experiment.
     order = np.arange(len(segments))
     if np.median(lengths) <= test * lengths.sum() + 1:
         order = np.argsort(order * (5**0.5 - 1) / 2 % 1)
-    ends = np.cumsum(sizes)
-    circle = np.concatenate([np.arange(ends[k] - lengths[k], ends[k]) for k in order])
+    frames = np.split(np.flatnonzero(usable), np.cumsum(lengths)[:-1])
+    circle = np.concatenate([frames[k] for k in order])
 
     gap = round(guard * rate)
     roles = np.full((count, ends[-1]), UNUSED, np.int8)

@@ -1,6 +1,7 @@
 """Ridge regression, with a penalty per electrode from nested cross-validation."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import jax
@@ -15,6 +16,13 @@ from heschl.errors import InputError
 
 INNER_FOLDS = 5
 MAX_COLUMNS = 8192
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """Allow float64, and keep accelerators from rounding float32 products."""
+    with jax.enable_x64(), jax.default_matmul_precision("highest"):
+        yield
 
 
 def fitted_frames(roles: np.ndarray) -> np.ndarray:
@@ -35,17 +43,20 @@ def alike_electrodes(y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Ro
         yield np.array(group), ~np.isnan(y[:, group[0]]), y[:, group].__getitem__
 
 
+def inner_fold(used: np.ndarray) -> np.ndarray:
+    """Each frame's inner fold, which is two contiguous tenths of the frames in use."""
+    return (np.cumsum(used) - 1) * 2 * INNER_FOLDS // max(used.sum(), 1) % INNER_FOLDS
+
+
 def inner_blocks(
     design: Rows, response: Rows, fitted: np.ndarray, nothing: Moments
 ) -> Iterator[list[Moments]]:
     """For each row of the mask `fitted`, the moments of its inner folds.
 
-    An inner fold is two contiguous tenths of the data. Frames that all outer folds use are summed
-    once; the rest are added, never subtracted, so test responses leave no rounding trace.
+    Frames that all outer folds use are summed once. The rest are added, never subtracted, so that
+    test responses leave no rounding trace.
     """
-    used = fitted.any(axis=0)
-    block = (np.cumsum(used) - 1) * 2 * INNER_FOLDS // max(used.sum(), 1) % INNER_FOLDS
-    common = fitted.all(axis=0)
+    block, common = inner_fold(fitted.any(axis=0)), fitted.all(axis=0)
 
     def add(starts: list[Moments], mask: np.ndarray) -> list[Moments]:
         return [
@@ -62,6 +73,11 @@ def scales(whole: Moments) -> tuple[np.ndarray, np.ndarray]:
     """The spread of each column, and of each electrode."""
     n, x_mean, y_mean, xx, _, yy = map(np.asarray, whole)
     return spread(np.diag(xx) / max(n, 1), x_mean), spread(yy / max(n, 1), y_mean)
+
+
+def with_intercept(weights: np.ndarray, whole: Moments) -> Weights:
+    intercept = np.asarray(whole.y_mean) - np.asarray(whole.x_mean) @ weights
+    return {"weights": weights, "intercept": intercept}
 
 
 def best_ridge(
@@ -97,7 +113,7 @@ class LaggedRidge:
 
     def fit(self, inputs: Inputs, y: np.ndarray, roles: np.ndarray, run: Run) -> list[Weights]:
         fits: list[Weights] = [{} for _ in roles]
-        with jax.enable_x64(), jax.default_matmul_precision("highest"):
+        with full_precision():
             for electrodes, present, response in alike_electrodes(y):
                 fitted = fitted_frames(roles) & present
                 parts = self._fit_alike(inputs, response, len(electrodes), fitted)
@@ -117,8 +133,24 @@ class LaggedRidge:
             whole = moments.total(blocks)
             x_scale, y_scale = scales(whole)
             weights, penalty, _ = best_ridge(blocks, whole, 1 / x_scale, self.penalties)
-            intercept = np.asarray(whole.y_mean) - np.asarray(whole.x_mean) @ weights
-            yield {"weights": weights, "intercept": intercept, "penalty": penalty, "scale": y_scale}
+            yield with_intercept(weights, whole) | {"penalty": penalty, "scale": y_scale}
+
+    def cross_predict(
+        self, inputs: Inputs, y: np.ndarray, mask: np.ndarray, penalty: np.ndarray
+    ) -> np.ndarray:
+        """`(time, electrode)`: each inner fold of `mask` predicted from the others; else NaN."""
+        design, prediction = self.design(inputs), np.full(y.shape, np.nan, np.float32)
+        with full_precision():
+            for electrodes, present, response in alike_electrodes(y):
+                fitted, nothing = mask & present, moments.empty(design.columns, len(electrodes))
+                (blocks,) = inner_blocks(design, response, fitted[None], nothing)
+                for k in range(INNER_FOLDS):
+                    rest = moments.total(blocks[:k] + blocks[k + 1 :])
+                    weights = weights_at(solve(rest, 1 / scales(rest)[0]), penalty[electrodes])
+                    rows = np.flatnonzero(fitted & (inner_fold(fitted) == k))
+                    held = self.predict(with_intercept(np.asarray(weights), rest), inputs, rows)
+                    prediction[np.ix_(rows, electrodes)] = held[0]
+        return prediction
 
     def predict(self, weights: Weights, inputs: Inputs, rows: np.ndarray) -> np.ndarray:
         design = self.design(inputs)

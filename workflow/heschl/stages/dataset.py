@@ -19,21 +19,23 @@ def run(
     frames = dict(sorted(stimulus_frames(files[0]).items()))
     segments = find_segments(frames, [(block.onset, block.duration) for block in blocks], rate)
     spans = [(segment.stimulus, segment.start, segment.stop - segment.start) for segment in segments]
-    roles = make_folds(segments, rate, **folds.model_dump())
+    names, starts, lengths = map(list, zip(*spans, strict=True))
     counts = [file.sizes["electrode"] for file in files]
 
     def joined(name: str, dims: tuple[str, ...], *leading: int) -> xr.Variable:
-        values = np.full((*leading, roles.shape[1], sum(counts)), np.nan, np.float32)
+        values = np.full((*leading, sum(lengths), sum(counts)), np.nan, np.float32)
         for file, end, count in zip(files, np.cumsum(counts), counts, strict=True):
             if name in file:
                 rows = stored_rows(stimulus_frames(file), spans)
                 values[..., end - count : end] = file[name].values[..., rows, :]
         return xr.Variable(dims, values, {"units": files[0]["response"].attrs["units"]})
 
-    names, starts, lengths = map(list, zip(*spans, strict=True))
+    response = joined("response", ("time", "electrode"))
+    recorded = ~np.isnan(response.values).all(axis=1)
+    roles = make_folds(segments, rate, recorded=recorded, **folds.model_dump())
     dataset = xr.Dataset(
         {
-            "response": joined("response", ("time", "electrode")),
+            "response": response,
             "name": ("electrode", np.concatenate([file["electrode"].values for file in files])),
             "subject": ("electrode", np.repeat([file.attrs["subject"] for file in files], counts)),
             "recording": ("electrode", np.repeat(recordings, counts)),

@@ -1,0 +1,134 @@
+import jax
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+from heschl import Ridge
+from heschl.encoding import moments
+from heschl.encoding.data import Inputs
+from heschl.encoding.lags import Design, lag_basis
+from heschl.encoding.penalties import inner_error, penalty_grid
+from heschl.errors import InputError
+
+
+def problem(frames, columns, targets, seed=0, noise=1.0):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(frames, columns)) @ random.normal(size=(columns, columns)) + 3
+    y = x @ random.normal(size=(columns, targets)) / columns
+    return np.float32(x), np.float32(y + noise * random.normal(size=y.shape) + 50)
+
+
+def kernel_ridge(x, y, penalties):
+    """The paper's formula, in float64, on standardised columns."""
+    x, y = np.float64(x), np.float64(y)
+    scale = np.where(x.std(axis=0) > 0, x.std(axis=0), 1)
+    z = (x - x.mean(axis=0)) / scale
+    columns = [
+        z.T @ np.linalg.solve(z @ z.T + penalty * np.eye(len(z)), target - target.mean())
+        for target, penalty in zip(y.T, penalties, strict=True)
+    ]
+    return np.array(columns) / scale
+
+
+@pytest.mark.parametrize("shape", [(300, 12, 5), (40, 12, 60), (30, 50, 5)])
+@pytest.mark.parametrize("degenerate", [False, True])
+def test_weights_are_the_kernel_formula(shape, degenerate):
+    x, y = problem(*shape)
+    if degenerate:
+        x[:, 1], x[:, 2], x[:, 3] = x[:, 0], 0, 0.1
+    model = Ridge().fit(x, y)
+    expected = kernel_ridge(x, y, model.penalty_)
+    error = np.linalg.norm(model.coef_ - expected, axis=1) / np.linalg.norm(expected, axis=1)
+    assert error.max() < 1e-4
+    np.testing.assert_allclose(model.predict(x).mean(axis=0), y.mean(axis=0), rtol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_newton_reaches_the_degrees_of_freedom(seed):
+    s = np.append(10 ** np.random.default_rng(seed).uniform(-2, 4, 30), [0, 0])
+    freedom = (s / (s + penalty_grid(s, 20)[:, None])).sum(axis=1)
+    np.testing.assert_allclose(freedom / (30 - freedom), np.geomspace(0.1 / 29.9, 1000, 20), 1e-6)
+
+
+@pytest.mark.parametrize("equal_eigenvalues", [False, True])
+def test_inner_error_is_the_error_of_refitting(equal_eigenvalues):
+    x, y = problem(300, 12, 5)
+    if equal_eigenvalues:
+        x = np.tile(np.eye(12, dtype=np.float32), (25, 1))
+    parts, grid = np.split(np.arange(300), [96, 192]), np.geomspace(1e-2, 1e5, 8)
+    expected = np.zeros((8, 5))
+    for held in parts:
+        a, b = np.float64(np.delete(x, held, 0)), np.float64(np.delete(y, held, 0))
+        z, target = x[held] - a.mean(0), y[held] - b.mean(0)
+        a, b = a - a.mean(0), b - b.mean(0)
+        for k, penalty in enumerate(grid):
+            w = np.linalg.solve(a.T @ a + penalty * np.eye(12), a.T @ b)
+            expected[k] += ((z @ w - target) ** 2 - target**2).sum(0)
+    with jax.enable_x64():
+        nothing = moments.empty(12, 5)
+        blocks = [moments.accumulate(nothing, x.__getitem__, y.__getitem__, p) for p in parts]
+        np.testing.assert_allclose(inner_error(blocks, np.ones(12), grid), expected, atol=2e-3)
+
+
+def test_noise_is_penalised_more_than_signal():
+    x, y = problem(2000, 12, 5, noise=0.1)
+    y[:, 0] = np.random.default_rng(1).normal(size=2000)
+    penalty = Ridge().fit(x, y).penalty_
+    assert penalty[0] > 100 * penalty[1:].max()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_design_is_a_convolution_within_each_segment(seed):
+    random = np.random.default_rng(seed)
+    lengths = random.integers(1, 90, 6)
+    x = np.float32(random.normal(size=(lengths.sum(), 3)))
+    basis = lag_basis((random.uniform(0, 0.1), random.uniform(0.1, 0.6)), 7, 125)
+    expected = np.vstack(
+        [
+            np.transpose([np.convolve(f, bump)[: len(f)] for bump in basis.T for f in part.T])
+            for part in np.split(x, np.cumsum(lengths)[:-1])
+        ]
+    )
+    rows = random.permutation(len(x))[:100]
+    design = Design(Inputs(x, lengths, 125), basis)
+    np.testing.assert_allclose(design(rows), expected[rows], atol=1e-5)
+
+
+def test_enough_bumps_give_every_lag_and_recover_a_planted_filter():
+    random = np.random.default_rng(0)
+    x, kernel = random.normal(size=(3000, 1)), random.normal(size=11)
+    model = Ridge(lags=0.1, bumps=64, rate=100).fit(x, np.convolve(x[:, 0], kernel)[:3000])
+    np.testing.assert_allclose(model.coef_[0, :, 0], kernel, atol=0.01)
+    assert model.predict(x).shape == (3000,)
+
+
+def test_a_gap_in_one_electrode_costs_the_others_nothing():
+    x, y = problem(300, 12, 5)
+    gappy = y.copy()
+    gappy[50:120, 4] = np.nan
+    whole, model = Ridge().fit(x, y), Ridge().fit(x, gappy)
+    np.testing.assert_allclose(model.coef_[:4], whole.coef_[:4], atol=1e-5)
+    kept = ~np.isnan(gappy[:, 4])
+    expected = kernel_ridge(x[kept], y[kept, 4:], model.penalty_[4:])
+    np.testing.assert_allclose(model.coef_[4:], expected, atol=1e-5)
+
+
+def test_constant_features_predict_the_mean():
+    _, y = problem(300, 12, 5)
+    prediction = clone(Ridge()).fit(np.ones((300, 12)), y).predict(np.ones((2, 12)))
+    np.testing.assert_allclose(prediction, [y.mean(axis=0)] * 2, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("model", "change", "cause"),
+    [
+        (Ridge(), lambda x, y: (x, y.T), "first axis"),
+        (Ridge(), lambda x, y: (x * np.nan, y), "NaN"),
+        (Ridge(), lambda x, y: (x, y * np.inf), "infinite"),
+        (Ridge(lags=62), lambda x, y: (x, y), "seconds"),
+        (Ridge(lags=0.5), lambda x, y: (np.tile(x, 100), y), "limit"),
+    ],
+)
+def test_bad_input_is_refused(model, change, cause):
+    with pytest.raises(InputError, match=cause):
+        model.fit(*change(*problem(300, 12, 5)))
