@@ -1,0 +1,88 @@
+"""Time heschl against its peers, and print Markdown. From the checkout, on Linux:
+
+python -m benchmarks.speed [ROW ...] [--study FOLDER]
+"""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.speed import networks, ridges, signals, study
+from benchmarks.speed.harness import ROOT, ROUNDS, Result, race, results_table, worker
+
+ROWS = {
+    "band": [signals.BAND],
+    "spectrogram": [signals.SPECTROGRAM],
+    "ridge": [ridges.RIDGE],
+    "lagged-ridge": [ridges.LAGGED_RIDGE],
+    "lstm": networks.EPOCHS,
+    "lstm-loss": [networks.TO_LOSS],
+    "cochlea": [signals.COCHLEA],
+    "study": [],
+}
+
+
+def build_peers() -> Path:
+    folder = ROOT / ".venv-peers"
+    if not (folder / "bin/pip").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    requirements = Path(__file__).with_name("peers.txt")
+    install = [folder / "bin/pip", "install", "--quiet", "-r", requirements]
+    subprocess.run(install, check=True, stdout=sys.stderr)
+    return folder
+
+
+def measure(args: argparse.Namespace, threads: int) -> list[Result]:
+    results: list[Result] = []
+    details = []
+    peers = args.peers.absolute() / "bin/python"
+    with worker(sys.executable, threads) as ours, worker(peers, threads) as theirs:
+        for row in args.rows:
+            print(f"Timing {row} on {threads} thread(s)", file=sys.stderr)
+            found = [r for case in ROWS[row] for r in race(case, ours, theirs, args.quick)]
+            if row == "lstm" and not args.quick:
+                seconds, operations = min(ours(networks.matrix_product, {}) for _ in range(5))
+                details.append(networks.summary(found, operations / seconds))
+            elif row == "lstm-loss":
+                found = [networks.to_same_loss(result) for result in found]
+            elif row == "study":
+                result, tables = study.race_study(args.study, threads, theirs)
+                found.append(result)
+                details.append(tables)
+            results += found
+    print(f"## Threads: {threads}\n", results_table(results), *details, sep="\n", flush=True)
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
+    parser.add_argument("rows", nargs="*", help=f"of {', '.join(ROWS)}; default: all")
+    parser.add_argument("--study", type=Path, help="for that row: a folder with a config.yaml")
+    parser.add_argument("--peers", type=Path, help="their environment; default: build .venv-peers")
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--quick", action="store_true", help="small inputs, to test the harness")
+    args = parser.parse_args()
+    args.rows = args.rows or [row for row in ROWS if row != "study" or args.study]
+    if unknown := set(args.rows) - set(ROWS):
+        parser.error(f"no row named {', '.join(unknown)}")
+    if "study" in args.rows and not args.study:
+        parser.error("the row `study` needs --study; `heschl simulate` can make one")
+    args.peers = args.peers or build_peers()
+
+    results = [result for threads in args.threads for result in measure(args, threads)]
+    if args.quick:
+        print("With --quick the inputs are small, and these figures mean nothing.")
+    else:
+        print(
+            f"## Method\n\nInputs are simulated. Times are medians of {ROUNDS} interleaved runs, "
+            "after imports and compilation; slow peers and the study run fewer times.\n"
+        )
+        for row in args.rows:
+            print(f"- `{row}`: {ROWS[row][0].method if ROWS[row] else study.METHOD}")
+    if not all(result.agreement.holds for result in results):
+        sys.exit("Some answers disagree.")
+
+
+if __name__ == "__main__":
+    main()

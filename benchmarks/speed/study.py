@@ -1,0 +1,171 @@
+"""The whole encoding study: heschl's workflow in full, against a plain script on the peers."""
+
+import json
+import re
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import chdir, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+
+from benchmarks.speed import plain_study
+from benchmarks.speed.harness import Agreement, Result, confined, figure, markdown
+from benchmarks.speed.inputs import correlations
+from benchmarks.speed.worker import Data
+from heschl.config import load_settings
+from heschl.encoding.data import TEST, TRAIN, VALIDATION
+from heschl.encoding.segments import stimulus_frames, stored_rows
+from heschl.settings.root import Settings
+from heschl.stages import layout
+from heschl.store import open_netcdf
+from heschl.study.discovery import find_study
+
+SUBJECTS = 3
+METHOD = (
+    "heschl runs `heschl encoding` in an empty folder, from start-up to the report. The plain "
+    f"script is timed in parts and scaled: cleaning on {SUBJECTS} recordings, wavelets on "
+    f"{plain_study.MORLET_CHANNELS} channels of each, features on {plain_study.SOUND_SECONDS} s, "
+    f"and one fold of one feature set with all electrodes, its LSTMs for {plain_study.EPOCHS} "
+    "epochs, scaled to the epochs that heschl ran. It is one process, with no report, and its "
+    "imports are not counted."
+)
+
+
+class Usage(NamedTuple):
+    rule: str
+    cpu_seconds: float
+    peak_mb: float
+
+
+def watched(arguments: Sequence[str], folder: Path, threads: int) -> tuple[float, list[Usage]]:
+    """Runs `heschl` in `folder`. Gives its wall time, and what each job and it itself used."""
+    usage: dict[int, Usage] = {}
+    command = [Path(sys.executable).with_name("heschl"), *arguments]
+    with tempfile.TemporaryFile("w+") as log:
+        start = time.perf_counter()
+        run = confined(command, threads, cwd=folder, stdout=log, stderr=log)
+        root = psutil.Process(run.pid)
+        while run.poll() is None:
+            for process in [root, *root.children(recursive=True)]:
+                with suppress(psutil.Error, OSError):
+                    if found := _usage(process, process == root):
+                        usage[process.pid] = found
+            time.sleep(min(0.25, 0.01 + (time.perf_counter() - start) / 50))
+        seconds = time.perf_counter() - start
+        if run.returncode:
+            log.seek(0)
+            sys.exit(f"{log.read()[-3000:]}\n`heschl {' '.join(arguments)}` failed.")
+    return seconds, list(usage.values())
+
+
+def _usage(process: psutil.Process, is_root: bool) -> Usage | None:
+    words = process.cmdline()
+    peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    if not peak or not (is_root or "heschl.stages" in words):
+        return None
+    rule = "(heschl itself)" if is_root else Path(words[-2]).name.rpartition("-")[0]
+    if rule == "fit":
+        rule += f" {Path(words[-1]).stem}"  # the log is named after the model
+    return Usage(rule, sum(process.cpu_times()[:2]), int(peak[1]) * 1.024e-3)
+
+
+def usage_table(usage: list[Usage]) -> str:
+    rules = defaultdict(list)
+    for job in usage:
+        rules[job.rule].append(job)
+    rows = [
+        [rule, len(jobs), *map(figure, (sum(j[1] for j in jobs), max(j[2] for j in jobs)))]
+        for rule, jobs in rules.items()
+    ]
+    return markdown(["Stage", "Jobs", "CPU time (s)", "Peak memory (MB)"], rows)
+
+
+def portable_settings(folder: Path) -> Settings:
+    """The folder's settings with absolute paths, so that they can run in an empty one."""
+    with chdir(folder):
+        settings = load_settings({})
+        if not (settings.study.bids and settings.study.soundtrack and settings.study.blocks):
+            sys.exit(f"{folder}/config.yaml must set study.bids, soundtrack and blocks.")
+        paths = {key: value.resolve() for key, value in settings.study if isinstance(value, Path)}
+    return settings.model_copy(update={"study": settings.study.model_copy(update=paths)})
+
+
+def peer_data(settings: Settings) -> tuple[Data, np.ndarray]:
+    """From ./results: what the plain script needs, and heschl's responses on its channels."""
+    study = find_study(settings.study, settings.preprocessing)
+    (group,) = study.groups
+    sizes = [r.runs[0].signal.with_suffix(".eeg").stat().st_size for r in study.recordings]
+    sample, expected = [], []
+    for index in np.unique(np.linspace(0, len(sizes) - 1, SUBJECTS).astype(int)):
+        recording = study.recordings[index]
+        response = open_netcdf(layout.RESPONSES.format(recording=recording.name))["response"]
+        expected.append(response[:, : plain_study.MORLET_CHANNELS])
+        channels = expected[-1]["electrode"].values.tolist()
+        signal = str(recording.runs[0].signal)
+        sample.append({"signal": signal, "samples": sizes[index], "channels": channels})
+
+    dataset = open_netcdf(layout.DATASET.format(group=group))
+    features = open_netcdf(layout.FEATURES.format(features=settings.features[-1]))
+    spans = (dataset[f"segment_{part}"].values for part in ("stimulus", "start", "frames"))
+    rows = stored_rows(stimulus_frames(features), zip(*spans, strict=True))
+    role = dataset["role"].values[0]
+    fitted = np.isin(role, (TRAIN, VALIDATION))
+    epochs: Counter[tuple[int, int]] = Counter()
+    for path in Path().glob(layout.FIT.format(group=group, features="*", model="*-lstm*")):
+        layers, units = map(int, path.stem.split("-lstm"))
+        epochs[layers, units] += int(open_netcdf(path)["validation_loss"].count())
+    markers = study.recordings[0].markers
+    data = {
+        "recordings": sample,
+        "samples": sum(sizes),
+        "channel_types": list(settings.study.channel_types),
+        "onsets": [block.onset for block in markers],
+        "trial_types": [block.trial_type for block in markers],
+        "frames": features.sizes["time"],
+        "electrodes": dataset.sizes["electrode"],
+        "soundtrack": str(settings.study.soundtrack),
+        "features": settings.features,
+        "models": settings.models,
+        "folds": settings.folds.count,
+        "epochs": dict(epochs),
+        "x": features["features"].values[rows[fitted]],
+        "y": np.nan_to_num(dataset["response"].values[fitted]),
+        "test_frames": int((role == TEST).sum()),
+    }
+    return data, np.hstack(expected)
+
+
+def race_study(folder: Path, threads: int, theirs: Callable) -> tuple[Result, str]:
+    """The result, and tables of where each side's time went."""
+    settings = portable_settings(folder)
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        given = settings.model_dump(mode="json", exclude_defaults=True)
+        Path("config.yaml").write_text(json.dumps(given))
+        command = ["encoding", "--cores", str(threads)]
+        seconds, usage = watched(command, Path(), threads)
+        idle, _ = watched(command, Path(), threads)
+        data, expected = peer_data(settings)
+    parts = {
+        part.__name__: theirs(part, data)
+        for part in (plain_study.responses, plain_study.features, plain_study.fits)
+    }
+    known = np.isfinite(expected).all(axis=1)
+    r = correlations(expected[known], parts["responses"][1][known]).min()
+    result = Result(
+        f"Whole study, {data['electrodes']:,} electrodes",
+        "plain script",
+        seconds,
+        sum(spent for spent, _ in parts.values()),
+        Agreement(r >= 0.9, f"responses: lowest r {r:.3f}"),
+    )
+    shares = ", ".join(f"{name} {figure(spent)} s" for name, (spent, _) in parts.items())
+    return result, (
+        f"{usage_table(usage)}\nA second run, with nothing to do, takes {idle:.1f} s. "
+        f"The plain script, scaled: {shares}.\n"
+    )
