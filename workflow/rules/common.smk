@@ -6,9 +6,9 @@ from pathlib import Path
 from heschl.config import load_settings
 from heschl.encoding.registry import find_model, model_recipe, planned_fits
 from heschl.errors import InputError
-from heschl.scheduling.jobs import code_digest, job
+from heschl.scheduling.jobs import code_digest, job, origin
 from heschl.scheduling.launch import interpreter, plain_errors
-from heschl.scheduling.resources import fit_to_machine, needs
+from heschl.scheduling.resources import NEEDS, fit_to_machine, needs
 from heschl.simulate.demo import demo_study
 from heschl.stages import layout
 from heschl.study.discovery import find_study
@@ -33,6 +33,7 @@ fit_to_machine(workflow)
 # A global, so that another virtual environment does not count as changed code.
 PYTHON = interpreter(workflow)
 RUN = "{PYTHON} -m heschl.stages {params.job:q} {log:q}"
+ORIGIN = origin()
 ENVIRONMENT = f"{workflow.basedir}/envs/environment.yaml"
 
 FITS = planned_fits(settings.features, settings.models)

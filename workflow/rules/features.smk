@@ -18,6 +18,7 @@ def features_job(w):
 
 rule feature_set:
     input:
+        ORIGIN,
         SIMULATED,
     output:
         layout.FEATURES,
@@ -29,7 +30,7 @@ rule feature_set:
         ENVIRONMENT
     threads: 1
     resources:
-        **needs(base_mb=1500, per_input_mb=0, minutes=20),
+        **needs(**NEEDS["feature_set"]),
     params:
         job=features_job,
     shell:

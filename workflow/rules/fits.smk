@@ -1,5 +1,6 @@
 """Responses and features to fitted models."""
 
+import math
 import re
 
 from heschl.encoding.registry import MODELS
@@ -21,6 +22,11 @@ def model_names(networks):
     return re.sub(r"\?P<\w+>", "?:", "|".join(names))
 
 
+def model_size(name):
+    """Large networks start first, so that no core waits for one at the end."""
+    return math.prod(find_model(name)[1].values())
+
+
 rule dataset:
     input:
         lambda w: [layout.RESPONSES.format(recording=r.name) for r in study().groups[w.group]],
@@ -32,7 +38,7 @@ rule dataset:
         ENVIRONMENT
     threads: 1
     resources:
-        **needs(base_mb=300, per_input_mb=2, minutes=10),
+        **needs(**NEEDS["dataset"]),
     params:
         job=lambda w: job(
             "dataset",
@@ -58,7 +64,7 @@ rule fit_ridge:
         ENVIRONMENT
     threads: 1
     resources:
-        **needs(base_mb=1200, per_input_mb=5, minutes=30),
+        **needs(**NEEDS["fit_ridge"]),
     params:
         job=fit_job,
     shell:
@@ -68,8 +74,9 @@ rule fit_ridge:
 use rule fit_ridge as fit_network with:
     wildcard_constraints:
         model=model_names(networks=True),
+    priority: lambda wildcards: model_size(wildcards.model)
     resources:
-        **needs(base_mb=900, per_input_mb=5, minutes=120),
+        **needs(**NEEDS["fit_network"]),
 
 
 rule look_inside:
@@ -84,7 +91,7 @@ rule look_inside:
         ENVIRONMENT
     threads: 1
     resources:
-        **needs(base_mb=900, per_input_mb=3, minutes=30),
+        **needs(**NEEDS["look_inside"]),
     params:
         job=lambda w: job("inside", **dict(w.items())),
     shell:

@@ -54,7 +54,7 @@ rule report:
         ENVIRONMENT
     threads: 1
     resources:
-        **needs(base_mb=800, per_input_mb=0.4, minutes=5),
+        **needs(**NEEDS["report"]),
     params:
         job=lambda w: job("report", settings=settings, **report_contents()),
     shell:

@@ -15,7 +15,7 @@ rule statistics:
         ENVIRONMENT
     threads: 1
     resources:
-        **needs(base_mb=600, per_input_mb=0.6, minutes=5),
+        **needs(**NEEDS["statistics"]),
     params:
         job=lambda w: job(
             "statistics",

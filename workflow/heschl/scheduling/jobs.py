@@ -48,6 +48,18 @@ def code_digest(*modules: str) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()[:16]
 
 
+def origin() -> str:
+    """An input of every first rule, as old as Snakemake's records of what made each result.
+
+    Without those records Snakemake would take any existing result for current.
+    """
+    marker = STATE / "origin"
+    if not marker.exists():
+        STATE.mkdir(parents=True, exist_ok=True)
+        marker.touch()
+    return str(marker)
+
+
 def _stamp(path: Path) -> tuple[int, int] | None:
     """Files that a rule makes are Snakemake's to watch."""
     if path.parts[:2] == ("results", "simulated") or not path.exists():

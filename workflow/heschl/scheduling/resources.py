@@ -1,10 +1,28 @@
 """Memory and run time of jobs, and the limits of the machine that runs them."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 import psutil
+
+
+# Megabytes to start with and for each megabyte of input, and minutes for 200 MB of input.
+NEEDS: dict[str, dict[str, float]] = {
+    "feature_set": {"base_mb": 1500, "per_input_mb": 0, "minutes": 20},
+    "dataset": {"base_mb": 300, "per_input_mb": 2, "minutes": 10},
+    "fit_ridge": {"base_mb": 1200, "per_input_mb": 5, "minutes": 30},
+    "fit_network": {"base_mb": 900, "per_input_mb": 5, "minutes": 120},
+    "look_inside": {"base_mb": 900, "per_input_mb": 3, "minutes": 30},
+    "statistics": {"base_mb": 600, "per_input_mb": 0.6, "minutes": 5},
+    "report": {"base_mb": 800, "per_input_mb": 0.4, "minutes": 5},
+}
+
+
+def response_mb(files: Iterable[Path]) -> int:
+    """Grows with a recording's files, up to a cap: of a long file, only what was heard is read."""
+    return 700 + min(1200, round(sum(file.stat().st_size for file in files if file.exists()) / 1e6))
 
 
 def needs(*, base_mb: float, minutes: float, per_input_mb: float = 0) -> dict[str, Callable]:

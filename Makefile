@@ -1,0 +1,20 @@
+# Needs only Python 3.11+, pip and make: uv goes into .tools, and all else into .venv.
+PYTHON ?= python3
+UV := .tools/bin/uv
+
+.PHONY: run test lint
+
+run: $(UV)
+	$(UV) run snakemake --cores 8
+
+test: $(UV)
+	$(UV) run pytest -n 2 --dist loadfile
+
+lint: $(UV)
+	$(UV) run ruff check .
+	$(UV) run ruff format --check .
+	$(UV) run snakefmt --check Snakefile workflow/rules
+	$(UV) run mypy
+
+$(UV):
+	$(PYTHON) -m pip install --quiet --target .tools uv

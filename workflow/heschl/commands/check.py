@@ -1,0 +1,80 @@
+"""List what the configured study holds, the jobs it needs and every problem. Computes nothing."""
+
+import argparse
+from pathlib import Path
+
+from heschl.config import load_settings
+from heschl.encoding.registry import find_model, planned_fits
+from heschl.errors import InputError, collecting
+from heschl.scheduling.resources import NEEDS, response_mb
+from heschl.settings.root import Settings
+from heschl.study.discovery import find_study
+from heschl.study.model import Study
+
+COLUMNS = 128  # of a typical feature set
+
+
+def main(argv: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="heschl check", description=__doc__)
+    parser.add_argument("--configfile", nargs="+", type=Path, default=[], help="as for a run")
+    settings = load_settings(files=parser.parse_args(argv).configfile)
+    if settings.is_demo:
+        print("Neither study nor letters.corpus is set, so a run would be the simulated demo.")
+        return
+    problems: list[str] = []
+    if settings.has_study:
+        with collecting(problems):
+            _check_study(settings)
+    if settings.letters.corpus:
+        with collecting(problems):
+            _check_letters(settings)
+    if problems:
+        raise InputError(*problems)
+    print("No problems found.")
+
+
+def _check_study(settings: Settings) -> None:
+    from heschl.scheduling.preflight import inspect_study
+
+    study = find_study(settings.study, settings.preprocessing)
+    found, frames = inspect_study(study, settings)
+    print(*found.lines, sep="\n")
+    if found.problems:
+        raise InputError(*found.problems)
+    electrodes = {
+        group: sum(found.electrodes[recording.name] for recording in recordings)
+        for group, recordings in study.groups.items()
+    }
+    megabytes = [4e-6 * frames[group] * electrodes[group] for group in frames]
+    print(f"\n{'Rule':<14}{'Jobs':>6}{'MB each, at most':>19}")
+    for rule, count, memory in _jobs(study, settings, megabytes, sum(found.frames.values())):
+        print(f"{rule:<14}{count:>6}{round(memory, -1):>19.0f}")
+    print()
+
+
+def _jobs(
+    study: Study, settings: Settings, datasets: list[float], frames: int
+) -> list[tuple[str, int, float]]:
+    """Each rule's jobs and memory, from the megabytes that the groups' data sets will take."""
+    fits = planned_fits(settings.features, settings.models)
+    networks = sum(find_model(model)[0].network for _, model in fits)
+    fitted = max(datasets) + 4e-6 * frames * COLUMNS
+    scored = sum(datasets) * (1 + len(fits) * settings.folds.count * settings.folds.test)
+    inputs = {
+        "feature_set": (len(settings.features), 0.0),
+        "dataset": (len(datasets), max(datasets)),
+        "fit_ridge": (len(datasets) * (len(fits) - networks), fitted),
+        "fit_network": (len(datasets) * networks, fitted),
+        "statistics": (1, scored),
+        "report": (1, scored),
+    }
+    responses = [response_mb(recording.files) for recording in study.recordings]
+    return [("response", len(responses), max(responses))] + [
+        (rule, count, NEEDS[rule]["base_mb"] + NEEDS[rule]["per_input_mb"] * size)
+        for rule, (count, size) in inputs.items()
+        if count
+    ]
+
+
+def _check_letters(settings: Settings) -> None:
+    pass
