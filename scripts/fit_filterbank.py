@@ -7,9 +7,8 @@ filter_hz (n,). No sound is used, so agreement on a spectrogram is an independen
 import sys
 
 import numpy as np
-from scipy.optimize import least_squares
-
 from heschl.audio.filterbank import design, gain
+from scipy.optimize import least_squares
 
 # (octaves, log damping) of each pole and zero: a sharp peak, a notch above it, a long low slope.
 START = [

@@ -39,7 +39,6 @@ def measure(args: argparse.Namespace, threads: int) -> list[Result]:
     peers = args.peers.absolute() / "bin/python"
     with worker(sys.executable, threads) as ours, worker(peers, threads) as theirs:
         for row in args.rows:
-            print(f"Timing {row} on {threads} thread(s)", file=sys.stderr)
             found = [r for case in ROWS[row] for r in race(case, ours, theirs, args.quick)]
             if row == "lstm" and not args.quick:
                 seconds, operations = min(ours(networks.matrix_product, {}) for _ in range(5))

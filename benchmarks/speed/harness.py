@@ -94,6 +94,7 @@ def race(case: Case, ours: Callable, theirs: Callable, quick: bool) -> list[Resu
                 seconds, answers[name] = run(contender, data)
                 spent[name] += time.monotonic() - start
                 times[name].append(seconds)
+                print(f"{case.title}, {name}: {figure(seconds)} s", file=sys.stderr)
     return [
         Result(
             case.title,

@@ -129,8 +129,16 @@ def summary(results: list[Result], flops: float) -> str:
         speeds = [STEPS * BATCH * WINDOW / seconds for seconds in (result.ours, result.theirs)]
         shares = [f"{speed * work / flops:.0%}" for speed in speeds]
         rows.append([f"{layers}-lstm{units}", *map(figure, speeds), *shares])
-    header = ["Model", "heschl (frames/s)", "PyTorch (frames/s)", "heschl's share", "PyTorch's share"]
-    text = f"{markdown(header, rows)}\nShares are of {flops / 1e9:.0f} GFLOP/s, numpy's float32 rate."
+    header = [
+        "Model",
+        "heschl (frames/s)",
+        "PyTorch (frames/s)",
+        "heschl's share",
+        "PyTorch's share",
+    ]
+    text = (
+        f"{markdown(header, rows)}\nShares are of {flops / 1e9:.0f} GFLOP/s, numpy's float32 rate."
+    )
     if all(result.agreement.holds for result in results):
         ratios = [result.theirs / result.ours for result in results]
         text += f" Ratios: geometric mean {geometric_mean(ratios):.1f}×, lowest {min(ratios):.1f}×."

@@ -57,7 +57,9 @@ def modulations(spectrogram: np.ndarray) -> np.ndarray:
         sweeps = fft.ifft(np.array(gains)[..., None] * spectrum, axis=1, workers=threads())
         for scale in np.geomspace(0.25, 4, 8):
             v = (np.arange(128) * 24 / 256 / scale).astype(np.float32)
-            output = fft.ifft(sweeps[:, :frames] * (v**2 * np.exp(1 - v**2)), 256, workers=threads())
+            output = fft.ifft(
+                sweeps[:, :frames] * (v**2 * np.exp(1 - v**2)), 256, workers=threads()
+            )
             columns.append(abs(output[..., :128]).mean(axis=(0, 2)))
     return np.transpose(columns)
 

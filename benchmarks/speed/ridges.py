@@ -80,11 +80,11 @@ def himalaya_ridge(data: Data, timed: Timer) -> np.ndarray:
     from himalaya.ridge import RidgeCV
 
     set_backend("torch")
-    electrodes = data["y"].shape[1]
-    for count, scale in line_through(2, electrodes // 10, electrodes):
-        with timed(scale):
-            model = RidgeCV(PENALTIES, cv=5, solver_params={"n_alphas_batch": 1, "warn": False})
-            model.fit(data["x"], data["y"][:, :count])
+    x, y = data["x"], data["y"]
+    one_fold = [np.split(np.arange(len(x)), [len(x) * 4 // 5])]
+    for count, scale in line_through(1, 2, len(PENALTIES)):
+        with timed(5 * scale):
+            model = RidgeCV(PENALTIES[9::4][:count], cv=one_fold).fit(x, y)
     return np.asarray(model.predict(data["x_test"]))
 
 
@@ -114,8 +114,8 @@ def as_accurate(ours: np.ndarray, theirs: np.ndarray, data: Data) -> Agreement:
 
 RIDGE = Case(
     "Ridge",
-    "21,375 × 128 → 1,283, with 20 penalties searched for each electrode. himalaya does 2 and 128 "
-    "electrodes, extended along a line.",
+    "21,375 × 128 → 1,283, with 20 penalties searched for each electrode. himalaya does one fold "
+    "of five with 1 and 2 penalties, extended along a line.",
     problem,
     heschl_ridge,
     {"mTRFpy": mtrf_ridge, "scikit-learn": sklearn_ridge, "himalaya": himalaya_ridge},

@@ -21,7 +21,6 @@ def voltages(small: bool) -> Data:
 
 def heschl_band(data: Data, timed: Timer) -> np.ndarray:
     import mne
-
     from heschl import high_frequency_band
 
     signal = data["signal"]
@@ -74,7 +73,9 @@ def naplib_spectrogram(data: Data, timed: Timer) -> np.ndarray:
 def same_spectrogram(ours: np.ndarray, theirs: np.ndarray, data: Data) -> Agreement:
     r = correlations(ours, theirs)
     middle, lowest = np.median(r), r.min()
-    return Agreement(middle >= 0.98 and lowest >= 0.9, f"median r {middle:.3f}, lowest {lowest:.3f}")
+    return Agreement(
+        middle >= 0.98 and lowest >= 0.9, f"median r {middle:.3f}, lowest {lowest:.3f}"
+    )
 
 
 def corpus(small: bool) -> Data:

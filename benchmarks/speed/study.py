@@ -1,23 +1,14 @@
 """The whole encoding study: heschl's workflow in full, against a plain script on the peers."""
 
 import json
-import re
 import sys
 import tempfile
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import chdir, suppress
+from collections import Counter
+from collections.abc import Callable
+from contextlib import chdir
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-import psutil
-
-from benchmarks.speed import plain_study
-from benchmarks.speed.harness import Agreement, Result, confined, figure, markdown
-from benchmarks.speed.inputs import correlations
-from benchmarks.speed.worker import Data
 from heschl.config import load_settings
 from heschl.encoding.data import TEST, TRAIN, VALIDATION
 from heschl.encoding.segments import stimulus_frames, stored_rows
@@ -25,6 +16,12 @@ from heschl.settings.root import Settings
 from heschl.stages import layout
 from heschl.store import open_netcdf
 from heschl.study.discovery import find_study
+
+from benchmarks.speed import plain_study
+from benchmarks.speed.harness import Agreement, Result, figure
+from benchmarks.speed.inputs import correlations
+from benchmarks.speed.usage import usage_table, watched
+from benchmarks.speed.worker import Data
 
 SUBJECTS = 3
 METHOD = (
@@ -35,55 +32,6 @@ METHOD = (
     "epochs, scaled to the epochs that heschl ran. It is one process, with no report, and its "
     "imports are not counted."
 )
-
-
-class Usage(NamedTuple):
-    rule: str
-    cpu_seconds: float
-    peak_mb: float
-
-
-def watched(arguments: Sequence[str], folder: Path, threads: int) -> tuple[float, list[Usage]]:
-    """Runs `heschl` in `folder`. Gives its wall time, and what each job and it itself used."""
-    usage: dict[int, Usage] = {}
-    command = [Path(sys.executable).with_name("heschl"), *arguments]
-    with tempfile.TemporaryFile("w+") as log:
-        start = time.perf_counter()
-        run = confined(command, threads, cwd=folder, stdout=log, stderr=log)
-        root = psutil.Process(run.pid)
-        while run.poll() is None:
-            for process in [root, *root.children(recursive=True)]:
-                with suppress(psutil.Error, OSError):
-                    if found := _usage(process, process == root):
-                        usage[process.pid] = found
-            time.sleep(min(0.25, 0.01 + (time.perf_counter() - start) / 50))
-        seconds = time.perf_counter() - start
-        if run.returncode:
-            log.seek(0)
-            sys.exit(f"{log.read()[-3000:]}\n`heschl {' '.join(arguments)}` failed.")
-    return seconds, list(usage.values())
-
-
-def _usage(process: psutil.Process, is_root: bool) -> Usage | None:
-    words = process.cmdline()
-    peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-    if not peak or not (is_root or "heschl.stages" in words):
-        return None
-    rule = "(heschl itself)" if is_root else Path(words[-2]).name.rpartition("-")[0]
-    if rule == "fit":
-        rule += f" {Path(words[-1]).stem}"  # the log is named after the model
-    return Usage(rule, sum(process.cpu_times()[:2]), int(peak[1]) * 1.024e-3)
-
-
-def usage_table(usage: list[Usage]) -> str:
-    rules = defaultdict(list)
-    for job in usage:
-        rules[job.rule].append(job)
-    rows = [
-        [rule, len(jobs), *map(figure, (sum(j[1] for j in jobs), max(j[2] for j in jobs)))]
-        for rule, jobs in rules.items()
-    ]
-    return markdown(["Stage", "Jobs", "CPU time (s)", "Peak memory (MB)"], rows)
 
 
 def portable_settings(folder: Path) -> Settings:

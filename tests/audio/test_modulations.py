@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from heschl import auditory_spectrogram, modulation_energy
 from heschl.audio.modulations import RATES, SCALES
 from heschl.errors import InputError

@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-from scipy.signal import lfilter, sosfilt
-
 from heschl import auditory_spectrogram
 from heschl.audio.causal import resample_causally
 from heschl.audio.filterbank import design, gain
 from heschl.audio.spectrogram import FREQUENCIES
 from heschl.errors import InputError
+from scipy.signal import lfilter, sosfilt
 
 
 def plain_spectrogram(audio):

@@ -3,7 +3,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-
 from heschl.errors import InputError
 from heschl.features.checks import problems
 from heschl.features.extraction import new_features, study_features

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import soundfile
 import xarray as xr
-
 from heschl.errors import InputError
 from heschl.features.extraction import new_features, study_features
 from heschl.features.frames import labelled, reframe
