@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from heschl.errors import InputError
 from heschl.files import named_file
-from heschl.tables import read_table
+from heschl.tables import keyword, read_table
 
 EXPECTED = [{"onset": 0.5, "trial_type": "músic"}, {"onset": 4.254, "trial_type": None}]
 
@@ -55,6 +55,11 @@ def test_random_numbers_survive(tmp_path, separator, point):
     lines = [f"{value}{separator}a".replace(".", point) for value in values]
     rows = read(tmp_path, "\n".join([f"onset{separator}trial_type", *lines]))
     assert [(row.line, row["onset"]) for row in rows] == list(enumerate(values, 2))
+
+
+def test_labels_compare_alike_but_keep_their_signs():
+    assert keyword("Speech.") == keyword("ｓｐｅｅｃｈ") == "speech"
+    assert keyword("CS+") != keyword("CS-")
 
 
 def test_paths_typed_elsewhere_are_found(tmp_path):

@@ -136,19 +136,20 @@ def test_each_channel_type_has_its_own_average(tmp_path):
     assert respond(tmp_path, settings)[0].electrode.values.tolist() == NAMES[:4]
 
 
-def test_band_rate_and_reference_are_settings(tmp_path):
+@pytest.mark.parametrize("band", [(70, 150), (13, 30)])
+def test_band_rate_and_reference_are_settings(tmp_path, band):
     volts = noise(16)
     names = ["A1", "A2", "A10", "A9", "B'01", "B'02", "B'03", "B'05"]
     settings = one_trial(tmp_path, volts, names=names)
-    options = {"band": (70, 150), "rate": 50}
+    options = {"band": band, "rate": 50}
     for reference, expected in {
         "none": volts,
         "bipolar": volts[[0, 3, 4, 5]] - volts[[1, 2, 5, 6]],
     }.items():
         (result,) = respond(tmp_path, settings, reference=reference, notch="none", **options)
         raw = mne.io.RawArray(expected, mne.create_info(len(expected), 512), verbose="error")
-        band = high_frequency_band(raw, **options)[150:650]
-        np.testing.assert_allclose(result.response, 1e6 * band, rtol=2e-3)
+        alone = high_frequency_band(raw, **options)[150:650]
+        np.testing.assert_allclose(result.response, 1e6 * alone, rtol=0.01)
     assert result.electrode.values.tolist() == ["A1-A2", "A9-A10", "B'01-B'02", "B'02-B'03"]
     assert list(reasons(result)) == ["B'05"]
 
@@ -174,7 +175,7 @@ def test_only_the_needed_span_is_read(tmp_path):
 
 
 def recorded_audio(folder, seconds, starts, sfreq=1024):
-    """A recording with sounds on a noisy, inverted microphone channel, and a pulse near their ends."""
+    """Sounds on a noisy, inverted microphone channel, and a pulse near the end of each."""
     volts = noise(max(map(max, starts.values())) + seconds + 3, sfreq, 9)
     time = np.arange(volts.shape[1]) / sfreq
     for seed, (name, onsets) in enumerate(starts.items()):

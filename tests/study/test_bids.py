@@ -7,6 +7,7 @@ import mne
 import mne_bids
 import numpy as np
 import pytest
+from heschl.commands import simulate
 from lab_files import (
     NAMES,
     bids_run,
@@ -45,6 +46,15 @@ def test_all_of_ds003688_is_laid_out(data):
     assert len(found(settings | {"channel_types": ["ecog", "seeg"]}).recordings) == 41
     assert "no good ecog channel in subject 01" in refusal(settings | {"subjects": "1"})
     assert "has the tasks film, rest" in refusal(settings | {"task": None})
+
+
+def test_real_sidecars_with_the_tightest_ends_give_whole_responses(data, tmp_path):
+    settings = {"soundtrack": data / "film/soundtrack.ogg", "blocks": data / "film/blocks.tsv"}
+    arguments = data / "ds003688", *settings.values(), tmp_path / "ds", "--subjects", 41
+    simulate.main(list(map(str, arguments)))
+    (result,) = respond(tmp_path, settings | {"bids": tmp_path / "ds"})
+    assert result.response.shape == (48750, 79) and not result.response.isnull().any()
+    assert result.space == "ACPC" and not result.position.isnull().any()
 
 
 def test_a_set_written_by_mne_bids_reads_as_mne_bids_reads_it(tmp_path):

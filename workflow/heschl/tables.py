@@ -64,6 +64,11 @@ def read_table(
     return rows
 
 
+def keyword(text: str | None) -> str:
+    """The form in which labels such as trial types are compared."""
+    return normalize("NFKC", text or "").casefold().rstrip(".")
+
+
 def _read_text(path: Path | str) -> str:
     require_file(path)
     try:

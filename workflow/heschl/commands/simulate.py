@@ -41,6 +41,7 @@ def _simulate(args: argparse.Namespace) -> None:
     from heschl.study.bids_files import all_runs
     from heschl.study.sidecars import read_events
     from heschl.study.stimuli import read_blocks
+    from heschl.tables import keyword
 
     root, blocks = args.sidecars, read_blocks(args.blocks)
     types = {block.trial_type for block in blocks}
@@ -48,7 +49,7 @@ def _simulate(args: argparse.Namespace) -> None:
         run.entities["task"]
         for run in ([] if args.task else all_runs(root))
         if (events := run.nearest("events.tsv"))
-        and any((row.get("trial_type") or "").casefold() in types for row in read_events(events))
+        and any(keyword(row.get("trial_type")) in types for row in read_events(events))
     }
     if not args.task and len(tasks) != 1:
         raise InputError(f"{root}: {len(tasks)} tasks have the blocks' trial types. Give --task.")

@@ -76,6 +76,7 @@ def band_amplitude(
     spectrum: np.ndarray, seconds: float, band: Band, times: np.ndarray, rate: float
 ) -> np.ndarray:
     """`(time, channel)` at `times` within a window whose spectrum is `(channel, bin)`."""
+    spectrum = spectrum[:, : int(highest_frequency(band) * seconds) + 1]
     first, basis, mix = _wavelets(seconds, spectrum.shape[1], band)
     # An amplitude is wider in frequency than its wavelet; at half this rate it would alias.
     size = PIECE * fft.next_fast_len(int(np.ceil(2 * band[1] * seconds / PIECE)), real=True)

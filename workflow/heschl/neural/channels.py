@@ -48,7 +48,10 @@ def describe_channels(raw: "BaseRaw", run: Run, recording: Recording) -> dict[st
         table = {name.casefold(): channel for name, channel in table.items()} | table
         channels = {}
         for name in raw.ch_names:
-            channel = table.get(name.strip()) or table.get(name.strip().casefold())
+            # MNE numbers the channels that share a name.
+            spellings = name.strip(), name.strip().casefold(), re.sub(r"-\d+$", "", name)
+            unlisted = Channel("misc") if NON_NEURAL.search(name) else None
+            channel = next((table[key] for key in spellings if key in table), unlisted)
             if channel is None:
                 raise InputError(
                     f"{run.channels}: has no row for the channel '{name}' of {run.signal.name}. "

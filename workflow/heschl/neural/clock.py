@@ -7,7 +7,7 @@ import numpy as np
 
 from heschl.errors import InputError
 from heschl.study.model import Block
-from heschl.tables import Row
+from heschl.tables import Row, keyword
 
 MAX_DRIFT = 2e-3  # twice that between 24 and 23.976 pictures a second
 NEAR = 0.07  # seconds; some systems write markers only 16 times a second
@@ -70,7 +70,7 @@ def fit_clock(stimulus: np.ndarray, recorded: np.ndarray, source: object) -> Clo
 def marker_clocks(blocks: Sequence[Block], rows: Sequence[Row], source: object) -> list[Clock]:
     """One clock for each playing of the soundtrack, from the rows of an events table."""
     types = {block.trial_type for block in blocks}
-    typed = {(row["onset"], (row.get("trial_type") or "").casefold()) for row in rows}
+    typed = {(row["onset"], keyword(row.get("trial_type"))) for row in rows}
     events = sorted((onset, kind) for onset, kind in typed if kind in types and onset is not None)
     if not events:
         raise InputError(

@@ -79,7 +79,7 @@ def ready_responses(recording: Recording, frames: dict[str, int], rate: float) -
         for cut in _cuts(run, array, frames, rate):
             for repeat in array.values:
                 half, first = pool.new_repeat(cut.stimulus.name)
-                pool.add(half, first + cut.frames, repeat[np.ix_(cut.rows, columns)])
+                pool.add(half, first + cut.frames, repeat[cut.rows][:, columns])
     dataset = with_electrodes(pool.dataset(recording.name, units), selection)
     return dataset.assign_attrs(subject=recording.subject, space="", source="array")
 
@@ -133,7 +133,7 @@ def _cuts(run: Run, array: Array, frames: dict[str, int], rate: float) -> Iterat
                 + (
                     "It looks transposed: save it as (time, channel) or (repeat, time, channel)."
                     if turned
-                    else "Check study.rate and the sound, or give an onset if the array is longer."
+                    else "Check study.rate and the stimulus's length, or give the sound's onset."
                 )
             )
         if first < free:

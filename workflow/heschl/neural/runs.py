@@ -50,11 +50,11 @@ def open_runs(
         raw = None
         hearings: list[Hearing] = []
         bad: list[Stretch] = []
-        mains = None
+        stated = ""
         with collecting(problems):
             hearings, bad = _from_tables(run, recording)
         with collecting(problems):
-            mains = read_json(run.sidecars).get("PowerLineFrequency")
+            stated = str(read_json(run.sidecars).get("PowerLineFrequency"))
         with collecting(problems):
             raw = open_raw(run.signal)
             check_rate(str(run.signal), raw.info["sfreq"], settings.band)
@@ -67,7 +67,7 @@ def open_runs(
                     f"study.audio_channel: {run.signal} has no '{audio}'. "
                     f"{hint(audio, raw.ch_names)}"
                 )
-        mains = float(mains) if str(mains).replace(".", "", 1).isdigit() else raw.info["line_freq"]
+        mains = float(stated) if stated.replace(".", "", 1).isdigit() else raw.info["line_freq"]
         runs.append(OpenRun(run, raw, hearings, bad + _annotated(raw), mains))
         with collecting(problems):
             _check_hearings(runs[-1], frames, settings.rate)

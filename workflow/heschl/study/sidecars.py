@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from heschl.errors import InputError
 from heschl.files import require_file
 from heschl.study.model import Block
-from heschl.tables import Row, read_table
+from heschl.tables import Row, keyword, read_table
 
-BAD = re.compile(r"(bad|edge|art[ie]facts?)(?![a-z])", re.IGNORECASE)
+BAD = re.compile(r"bad|art[ie]fact|edge( boundary)?$", re.IGNORECASE)
 MILLIMETRES = {"m": 1000, "cm": 10, "mm": 1}
 
 
@@ -33,17 +33,15 @@ def read_json(paths: Sequence[Path]) -> dict[str, Any]:
 
 
 def read_channels(path: Path) -> dict[str, Channel]:
-    channels = {}
+    channels: dict[str, Channel] = {}
     for row in read_table(path, required=("name", "type")):
-        name, status = row.need("name"), (row.get("status") or "good").lower()
+        name, status = row.need("name"), keyword(row.get("status")) or "good"
         if status not in ("good", "bad"):
             raise InputError(f"{row.where}: status is '{row['status']}'. Write good, bad or n/a.")
-        if name in channels:
-            raise InputError(f"{row.where}: channel {name} is listed twice. Delete or rename one.")
         fault = ": ".join(filter(None, ["marked bad", row.get("status_description")]))
-        channels[name] = Channel(
-            (row["type"] or "misc").lower(), fault if status == "bad" else None
-        )
+        channel = Channel(keyword(row["type"]) or "misc", fault if status == "bad" else None)
+        if channels.setdefault(name, channel) != channel:
+            raise InputError(f"{row.where}: channel {name} is listed twice. Delete or rename one.")
     return channels
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from heschl.errors import InputError, hint
 from heschl.study.model import Block, Stimulus
-from heschl.tables import read_table
+from heschl.tables import keyword, read_table
 
 
 def catalogue(paths: Iterable[Path], folder: Path) -> dict[Path, Stimulus]:
@@ -51,18 +51,18 @@ def read_blocks(path: Path) -> tuple[Block, ...]:
         Block(
             onset=row["onset"],
             duration=min(row["duration"], end - row["onset"]),
-            trial_type=row.need("trial_type").casefold(),
+            trial_type=keyword(row.need("trial_type")),
         )
         for row, end in zip(rows, ends, strict=True)
     )
 
 
 def check_conditions(conditions: Sequence[str], known: Iterable[str | None], where: Path) -> None:
-    types = sorted({name.casefold() for name in known if name})
-    if unknown := [name for name in conditions if name.casefold() not in types]:
+    types = sorted({keyword(name) for name in known if name})
+    if unknown := [name for name in conditions if keyword(name) not in types]:
         mend = hint(unknown[0], types) if types else "Add a trial_type column."
         raise InputError(f"study.conditions: {where} has no trial type '{unknown[0]}'. {mend}")
 
 
 def is_modelled(trial_type: str | None, conditions: Sequence[str]) -> bool:
-    return not conditions or (trial_type or "").casefold() in map(str.casefold, conditions)
+    return not conditions or keyword(trial_type) in map(keyword, conditions)
