@@ -1,8 +1,29 @@
 """The recognition branch."""
 
-from heschl.settings.base import Section, UserPath
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from heschl.settings.base import Listed, Lower, Number, Section, UserPath
+
+Protocol = Literal["speakers", "utterances"]
+Baseline = Literal["literal", "mfcc-svm", "mfcc-dtw"]
+Distinct = AfterValidator(lambda items: tuple(sorted(set(items))))
+Fractions = Annotated[tuple[Annotated[Number, Field(gt=0, lt=1)], ...], Listed, Distinct]
 
 
 class LetterSettings(Section):
     corpus: UserPath | None = None
     """A folder in ISOLET's naming, or a table of path, label, speaker."""
+    train_fractions: Annotated[Fractions, Field(min_length=1)] = (0.1, 0.25, 0.5, 0.9)
+    """Shares of the speakers, and of the utterances, to train on."""
+    splits: Annotated[int, Field(ge=1, le=100)] = 10
+    """Rotations of the training part, for each share. The demo runs at most 3."""
+    areas: Annotated[int, Field(ge=1, le=256)] = 96
+    """Cortical areas in parallel; more are slower and slightly more accurate."""
+    baselines: Annotated[tuple[Annotated[Baseline, Lower], ...], Listed, Distinct] = (
+        "literal",
+        "mfcc-dtw",
+        "mfcc-svm",
+    )
+    """Models scored on the same splits. The time of mfcc-dtw grows with the corpus squared."""

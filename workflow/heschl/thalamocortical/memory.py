@@ -34,7 +34,11 @@ class ThalamocorticalMemory:
 
     def store(self, sequence: Iterable[Hashable]) -> None:
         """Learn a sequence. The part of it that the deep layer knows already causes no LTP."""
-        deep = START
+        self.chain(sequence)
+
+    def chain(self, sequence: Iterable[Hashable]) -> list[int]:
+        """Store a sequence, and return the deep cells that stand for it."""
+        deep, chain = START, []
         for symbol in sequence:
             if symbol not in self._columns:
                 self._columns[symbol] = self._naive.copy()
@@ -45,6 +49,8 @@ class ThalamocorticalMemory:
                 more = circuit.feedback_codes(len(self._codes), self._rng)
                 self._codes = np.concatenate([self._codes, more])
             deep = self._deep[deep, symbol]
+            chain.append(deep)
+        return chain
 
     def recall(self, cue: Iterable[Hashable]) -> Any:
         """The whole sequence that begins with `cue`: text for text, and otherwise a list.

@@ -1,7 +1,7 @@
-"""Label cells, which learn from the circuit's cells by the same bounded steps of LTP.
+"""Label cells, which learn from the superficial layer by the same bounded steps of LTP.
 
-A synapse with n steps passes log(1 + n / FLOOR). Each label cell is inhibited, for every input,
-by the log of its total strength, so its net drive is the log likelihood of the cells that fired.
+Each superficial cell excites each label cell, and also the interneuron that inhibits it. Both
+synapses only ever gain fixed steps, up to saturation. The label cell with most net drive wins.
 """
 
 from typing import NamedTuple
@@ -11,13 +11,9 @@ from numba import njit
 
 from heschl.thalamocortical.circuit import SATURATION
 
-FLOOR = 0.03
-MARGIN = 0.5  # a lead per active cell that makes further learning needless
-UNIT = 40  # strengths are whole numbers of 1 / UNIT, so that their sums are quick and exact
-STRENGTH = np.rint(UNIT * np.log1p(np.arange(SATURATION + 1) / FLOOR)).astype(np.uint8)
-STEP_UP = STRENGTH[np.searchsorted(STRENGTH, np.arange(256), "right").clip(max=SATURATION)]
+MARGIN = 0.6  # a lead, in steps per active cell, that makes further learning needless
 VECTOR = 32  # rows are padded to a multiple of this many labels
-NEVER = -1e9  # the drive of a label that was not taught
+NEVER = -(2**30)  # the drive of a label that was not taught
 
 
 class Activity(NamedTuple):
@@ -28,45 +24,46 @@ class Activity(NamedTuple):
 
 
 class Readout:
-    def __init__(self, steps: np.ndarray) -> None:
-        """`steps` is `(cell, label)`."""
-        self._totals = steps.sum(axis=0, dtype=np.int64)
-        self._strength = np.pad(STRENGTH[steps], ((0, 0), (0, -steps.shape[1] % VECTOR)))
+    def __init__(self, excitation: np.ndarray, inhibition: np.ndarray) -> None:
+        """Both are `(cell, label)`, in steps of LTP."""
+        self.excitation = excitation.astype(np.int8)
+        padding = ((0, 0), (0, -excitation.shape[1] % VECTOR))
+        self._net = np.pad(self.excitation - inhibition.astype(np.int8), padding)
+        self._taught = excitation.any(axis=0)
+
+    @classmethod
+    def naive(cls, cells: int, labels: int) -> "Readout":
+        return cls(*np.zeros((2, cells, labels), np.int8))
 
     @property
-    def steps(self) -> np.ndarray:
-        return np.searchsorted(STRENGTH, self._strength[:, : len(self._totals)]).astype(np.uint8)
+    def inhibition(self) -> np.ndarray:
+        return self.excitation - self._net[:, : len(self._taught)]
 
     def teach(self, activity: Activity, labels: np.ndarray) -> None:
-        """Hear each utterance once. Its label's synapses gain a step, unless it leads clearly."""
-        _teach(*activity, labels, self._strength, self._totals)
+        """Hear each utterance once. Unless its label leads clearly, the active synapses on that
+        label's cell gain a step, and so do those on the interneuron of its strongest rival."""
+        _teach(*activity, labels, self.excitation, self._net, self._taught)
 
     def drive(self, activity: Activity) -> np.ndarray:
-        """`(utterance, label)`: the log likelihood ratio against all cells being equally likely."""
-        return np.array(
-            [
-                _drive(cells[:count], self._strength, self._totals)
-                for cells, count in zip(*activity, strict=True)
-            ]
-        )
+        """`(utterance, label)`, in steps."""
+        pairs = zip(*activity, strict=True)
+        return np.array([_drive(cells[:count], self._net, self._taught) for cells, count in pairs])
 
 
 @njit(cache=True)
-def _drive(cells: np.ndarray, strength: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    excitation = np.zeros(strength.shape[1], np.uint32)
+def _drive(cells: np.ndarray, net: np.ndarray, taught: np.ndarray) -> np.ndarray:
+    drive = np.zeros(net.shape[1], np.int32)
     whole = len(cells) - len(cells) % 4
     for n in range(0, whole, 4):  # four rows a pass, so that their cache misses overlap
         a, b, c, d = cells[n], cells[n + 1], cells[n + 2], cells[n + 3]
-        for i in range(len(excitation)):
-            excitation[i] += strength[a, i] + strength[b, i] + strength[c, i] + strength[d, i]
-    for cell in cells[whole:]:
-        excitation += strength[cell]
-    drive = np.full(len(totals), NEVER)
-    for label, total in enumerate(totals):
-        if total:
-            inhibition = len(cells) * np.log1p(total / (FLOOR * len(strength)))
-            drive[label] = excitation[label] / UNIT - inhibition
-    return drive
+        for i in range(len(drive)):
+            drive[i] += net[a, i] + net[b, i] + net[c, i] + net[d, i]
+    for n in range(whole, len(cells)):
+        for i in range(len(drive)):
+            drive[i] += net[cells[n], i]
+    for i in range(len(taught)):
+        drive[i] = drive[i] if taught[i] else NEVER
+    return drive[: len(taught)]
 
 
 @njit(cache=True)
@@ -74,17 +71,24 @@ def _teach(
     cells: np.ndarray,
     counts: np.ndarray,
     labels: np.ndarray,
-    strength: np.ndarray,
-    totals: np.ndarray,
+    excitation: np.ndarray,
+    net: np.ndarray,
+    taught: np.ndarray,
 ) -> None:
     for n, label in enumerate(labels):
         active = cells[n, : counts[n]]
-        drive = _drive(active, strength, totals)
+        drive = _drive(active, net, taught)
         own, drive[label] = drive[label], NEVER
-        if totals[label] and own - drive.max() > MARGIN * len(active):
+        rival, lead = 0, 2 * -NEVER
+        for other in range(len(drive)):
+            if own - drive[other] < lead:
+                rival, lead = other, own - drive[other]
+        opposed = drive[rival] > NEVER
+        if opposed and lead > MARGIN * len(active):
             continue
-        gained = 0
         for cell in active:
-            gained += strength[cell, label] < STRENGTH[-1]
-            strength[cell, label] = STEP_UP[strength[cell, label]]
-        totals[label] += gained
+            step = excitation[cell, label] < SATURATION
+            excitation[cell, label] += step
+            net[cell, label] += step
+            net[cell, rival] -= opposed & (excitation[cell, rival] - net[cell, rival] < SATURATION)
+        taught[label] |= len(active) > 0

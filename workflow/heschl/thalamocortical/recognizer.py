@@ -66,7 +66,7 @@ def learn_circuit(
     order = rng.permutation(views * utterances)
     heard = categories.reshape(count, -1, frames).take(order, axis=1)
     response = learn_response(heard, rng)
-    readout = Readout(np.zeros((response.max() + 1, labels.max() + 1), np.uint8))
+    readout = Readout.naive(response.max() + 1, labels.max() + 1)
     for n in range(0, len(order), BATCH):
         taught = labels[order[n : n + BATCH] % utterances]
         readout.teach(activity(heard[:, n : n + BATCH], response), taught)

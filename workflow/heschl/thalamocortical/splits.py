@@ -1,13 +1,12 @@
 """Training and test parts of a corpus."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-Protocol = Literal["utterances", "speakers"]
-
 
 class Split(NamedTuple):
+    protocol: str
     fraction: float
     number: int
     train: np.ndarray
@@ -19,14 +18,17 @@ class Split(NamedTuple):
 
 
 def rotate(
-    protocol: Protocol,
+    protocol: str,
     labels: np.ndarray,
     speakers: np.ndarray,
     fractions: tuple[float, ...],
     count: int,
     seed: int,
 ) -> list[Split]:
-    """Set the speakers or the utterances in a ring, and train on `count` arcs of each size."""
+    """Set the speakers or the utterances in a ring, and train on `count` arcs of each size.
+
+    There are never more arcs than places in the ring, and none if it has only one.
+    """
     rng = np.random.default_rng(seed)
     if protocol == "speakers":
         names, speaker = np.unique(speakers, return_inverse=True)
@@ -41,6 +43,7 @@ def rotate(
     count = min(count, size) if size > 1 else 0
     return [
         Split(
+            protocol,
             fraction,
             number,
             (place - number * size // count) % size < np.clip(round(fraction * size), 1, size - 1),

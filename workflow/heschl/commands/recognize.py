@@ -1,0 +1,35 @@
+"""Label recordings with a trained recogniser: a row of path, start, end, label per utterance."""
+
+import argparse
+import csv
+import sys
+from pathlib import Path
+
+from heschl.errors import InputError, collecting
+from heschl.stages.letters_layout import MODEL
+
+
+def main(argv: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="heschl recognize", description=__doc__)
+    parser.add_argument("model", type=Path, help=f"a trained recogniser, such as {MODEL}")
+    parser.add_argument("audio", type=Path, nargs="+", help="one utterance, or many with pauses")
+    args = parser.parse_args(argv)
+
+    from heschl.audio.reading import read_audio
+    from heschl.store import open_netcdf
+    from heschl.thalamocortical.listening import listen
+    from heschl.thalamocortical.saving import unpack
+
+    with open_netcdf(args.model) as saved:
+        if "excitation" not in saved:
+            raise InputError(f"{args.model}: not a trained recogniser. Name {MODEL}.")
+        recognizer, labels = unpack(saved)
+    table = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
+    table.writerow(["path", "start", "end", "label"])
+    problems: list[str] = []
+    for path in args.audio:
+        with collecting(problems):
+            for start, end, label in listen(recognizer, *read_audio(path)):
+                table.writerow([path, f"{start:.2f}", f"{end:.2f}", labels[label]])
+    if problems:
+        raise InputError(*problems)

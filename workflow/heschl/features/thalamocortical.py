@@ -1,0 +1,74 @@
+"""`thalamocortical`: the activity of the recogniser's circuit, learned without labels.
+
+Each area has a column for each coarse category. A column's middle layer is active while its
+category lasts, and its superficial layer fires at each transition that it has learned, into that
+category or between its finer ones. Nothing here looks ahead in time.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from heschl.audio.cochlea import cochleagram
+from heschl.audio.reading import read_audio
+from heschl.features.frames import labelled, reframe
+from heschl.features.recipe import Recipe
+from heschl.study.model import Stimulus, frame_count
+from heschl.thalamocortical.clustering import cluster, random_projection
+from heschl.thalamocortical.hearing import PEAK
+from heschl.thalamocortical.prediction import ORDER, WEIGHTS, cepstra
+from heschl.thalamocortical.recognizer import AXES, BRANCHES, START, learn_response
+from heschl.thalamocortical.saving import RESPONSE, pack_areas, unpack_areas
+
+AREAS = 8
+RATE = 125  # the circuit's own steps per second
+ONSET_STEPS = 3
+LOUDNESS = 3  # its weight against that in recognition, where level means little
+SILENCE = 1e-3  # of the stimuli's mean firing rate
+
+
+def learn(stimuli: Sequence[Stimulus], recipe: Recipe) -> xr.Dataset:
+    rng = np.random.default_rng(recipe.seed)
+    gain = PEAK / np.median([np.abs(read_audio(one.path)[0]).max() for one in stimuli])
+    firing = [_hear(*read_audio(one.path), gain) for one in stimuli]
+    silence = SILENCE * np.concatenate([one.mean(axis=1) for one in firing]).mean()
+    features = np.concatenate([_describe(f, silence)[f.mean(axis=1) > silence] for f in firing])
+    weights = WEIGHTS * np.tile(np.r_[LOUDNESS, np.ones(ORDER)], 2)
+    projection = random_projection(AREAS, AXES, weights, rng)
+    areas = cluster(features, projection, levels=2, branches=BRANCHES, rng=rng)
+    response = learn_response(areas.categorise(features[None]), rng)
+    return pack_areas(areas).assign(fires=(RESPONSE, response >= 0), gain=gain, silence=silence)
+
+
+def extract(stimulus: Stimulus, recipe: Recipe, learned: xr.Dataset) -> xr.DataArray:
+    audio, rate = read_audio(stimulus.path)
+    firing, silence = _hear(audio, rate, float(learned["gain"])), float(learned["silence"])
+    fine = unpack_areas(learned).categorise(_describe(firing, silence)).T.astype(int)
+    sounding = (firing.mean(axis=1) > silence)[:, None]
+    coarse, fires = fine // BRANCHES, np.zeros(fine.shape, np.float32)
+    for stream, first_column in (coarse, 0), (fine, BRANCHES):
+        before = np.roll(np.where(sounding, stream, START), 1, axis=0)
+        before[0] = START
+        known = learned["fires"].values[np.arange(AREAS), first_column + stream, before]
+        fires += known & (stream != before)
+    middle = np.eye(BRANCHES, dtype=np.float32)[coarse] * sounding[..., None]
+    layers = np.stack([middle, middle * fires[..., None]], axis=1).reshape(len(firing), -1)
+    names = [
+        f"{layer} {area + 1}.{column + 1}"
+        for layer in ("middle", "superficial")
+        for area, column in np.ndindex(AREAS, BRANCHES)
+    ]
+    count = frame_count(len(audio) / rate, recipe.rate)
+    return labelled(reframe(layers, RATE, recipe.rate, count), names, "layer area.column")
+
+
+def _hear(audio: np.ndarray, rate: float, gain: float) -> np.ndarray:
+    return cochleagram(np.pad(audio * gain, (0, int(rate / RATE) + 1)), rate, RATE)
+
+
+def _describe(firing: np.ndarray, silence: float) -> np.ndarray:
+    """As `prediction.describe`, but frame by frame and from the past alone."""
+    floored = np.pad(firing, ((ONSET_STEPS, 0), (0, 0))) + np.float32(silence)
+    static = np.c_[np.log(floored.mean(axis=1)), cepstra(np.sqrt(floored), ORDER)]
+    return np.c_[static[ONSET_STEPS:], static[ONSET_STEPS:] - static[:-ONSET_STEPS]]

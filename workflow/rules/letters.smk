@@ -1,0 +1,193 @@
+"""Spoken labels to a trained thalamocortical recogniser, and its scores."""
+
+from typing import get_args
+
+from heschl.settings.letters import Protocol
+from heschl.stages import letters_layout
+from heschl.thalamocortical.corpus import check_sounds, find_corpus
+
+CORPUS = letters_layout.DEMO_CORPUS if settings.is_demo else settings.letters.corpus
+SCORED = [*get_args(Protocol), *settings.letters.baselines]
+PLAN = {
+    "fractions": settings.letters.train_fractions,
+    "splits": min(settings.letters.splits, 3) if settings.is_demo else settings.letters.splits,
+    "seed": settings.seed,
+}
+LETTERS = [letters_layout.ACCURACY, letters_layout.CATEGORIES, letters_layout.MODEL]
+LETTERS = [*LETTERS, letters_layout.ROBUSTNESS] if CORPUS else []
+
+with plain_errors():
+    UTTERANCES = find_corpus(settings.letters.corpus) if settings.letters.corpus else []
+
+
+def check_letters():
+    check_sounds(UTTERANCES)
+
+
+def cochleagram_job(wildcards):
+    files = [utterance.path for utterance in UTTERANCES]
+    if files and CORPUS.is_file():
+        files.append(CORPUS)
+    corpus = required([CORPUS] if CORPUS else [], "letters.corpus")[0]
+    return job("letters_cochleagrams", files=files, corpus=corpus, simulated=settings.is_demo)
+
+
+rule simulate_letters:
+    output:
+        directory(letters_layout.DEMO_CORPUS),
+    log:
+        "results/logs/letters/simulate.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(base_mb=300, minutes=5),
+    params:
+        job=lambda w: job("letters_simulate", seed=settings.seed),
+    shell:
+        RUN
+
+
+rule cochleagrams:
+    input:
+        [CORPUS] if settings.is_demo else [],
+    output:
+        letters_layout.COCHLEAGRAMS,
+    log:
+        "results/logs/letters/cochleagrams.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(base_mb=1000, minutes=20),
+    params:
+        job=cochleagram_job,
+    shell:
+        RUN
+
+
+rule linear_prediction:
+    input:
+        letters_layout.COCHLEAGRAMS,
+    output:
+        letters_layout.PREDICTION,
+    log:
+        "results/logs/letters/prediction.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(base_mb=400, per_input_mb=10, minutes=10),
+    params:
+        job=lambda w: job("letters_prediction"),
+    shell:
+        RUN
+
+
+rule categories:
+    input:
+        letters_layout.PREDICTION,
+    output:
+        letters_layout.CATEGORIES,
+    log:
+        "results/logs/letters/categories.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(base_mb=500, per_input_mb=2, minutes=10),
+    params:
+        job=lambda w: job("letters_categories", areas=settings.letters.areas, seed=settings.seed),
+    shell:
+        RUN
+
+
+rule circuit:
+    input:
+        letters_layout.COCHLEAGRAMS,
+        letters_layout.CATEGORIES,
+    output:
+        letters_layout.MODEL,
+    log:
+        "results/logs/letters/circuit.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(base_mb=800, per_input_mb=2, minutes=10),
+    params:
+        job=lambda w: job("letters_circuit"),
+    shell:
+        RUN
+
+
+rule letter_scores:
+    input:
+        letters_layout.COCHLEAGRAMS,
+        letters_layout.PREDICTION,
+    output:
+        letters_layout.SCORES,
+    log:
+        "results/logs/letters/{name}.log",
+    wildcard_constraints:
+        name="speakers|utterances",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(base_mb=800, per_input_mb=2, minutes=30),
+    params:
+        job=lambda w: job("letters_scores", protocol=w.name, plan=PLAN, areas=settings.letters.areas),
+    shell:
+        RUN
+
+
+rule letter_baseline:
+    input:
+        letters_layout.COCHLEAGRAMS,
+        letters_layout.PREDICTION,
+    output:
+        letters_layout.SCORES,
+    log:
+        "results/logs/letters/{name}.log",
+    wildcard_constraints:
+        name="literal|mfcc-svm|mfcc-dtw",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(base_mb=700, per_input_mb=7, minutes=120),
+    params:
+        job=lambda w: job("letters_baseline", model=w.name, plan=PLAN),
+    shell:
+        RUN
+
+
+rule robustness:
+    input:
+        letters_layout.COCHLEAGRAMS,
+        letters_layout.PREDICTION,
+    output:
+        letters_layout.ROBUSTNESS,
+    log:
+        "results/logs/letters/robustness.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(base_mb=900, per_input_mb=2, minutes=20),
+    params:
+        job=lambda w: job("letters_robustness", plan={**PLAN, "fractions": PLAN["fractions"][:1]}, areas=settings.letters.areas),
+    shell:
+        RUN
+
+
+rule letter_accuracy:
+    input:
+        letters_layout.COCHLEAGRAMS,
+        expand(letters_layout.SCORES, name=SCORED),
+    output:
+        letters_layout.ACCURACY,
+    log:
+        "results/logs/letters/accuracy.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(base_mb=300, minutes=5),
+    params:
+        job=lambda w: job("letters_accuracy", names=SCORED),
+    shell:
+        RUN
