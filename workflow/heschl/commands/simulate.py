@@ -35,6 +35,7 @@ def main(argv: list[str]) -> None:
 
 
 def _simulate(args: argparse.Namespace) -> None:
+    from heschl.audio.reading import sound_seconds
     from heschl.settings.study import StudySettings
     from heschl.simulate.recordings import fill
     from heschl.study.bids import bids_recordings
@@ -43,6 +44,7 @@ def _simulate(args: argparse.Namespace) -> None:
     from heschl.study.stimuli import read_blocks
     from heschl.tables import keyword
 
+    sound_seconds(args.soundtrack)  # refuse an unreadable sound before anything is written
     root, blocks = args.sidecars, read_blocks(args.blocks)
     types = {block.trial_type for block in blocks}
     tasks = {
