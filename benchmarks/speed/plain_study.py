@@ -87,8 +87,9 @@ def fits(data: Data, timed: Timer) -> None:
     repeats = data["folds"] * len(data["features"])
     for model, lag in ("ridge", 0), ("lagged-ridge", LAG):
         if model in data["models"]:
+            fitted = mtrf_fit(x, y, lag, timed, repeats)
             with timed(repeats):
-                mtrf_fit(x, y, lag).predict([x[:test]])
+                fitted.predict([x[:test]])
     for (layers, units), epochs in data["epochs"].items():
         training = torch_training(x, y, layers, units)
         next(training)

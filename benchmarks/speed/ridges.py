@@ -15,7 +15,7 @@ from benchmarks.speed.inputs import (
 from benchmarks.speed.worker import Data, Timer, line_through
 
 PENALTIES = np.geomspace(1, 1e6, 20)
-LAGGED_PENALTIES = np.geomspace(1e3, 1e7, 5)
+LAGGED_PENALTIES = np.geomspace(1e3, 1e7, 5)  # the useful range, a decade apart
 LAG = 0.12  # the default 0.5 s costs heschl the same, and the peers over ten times as much
 
 
@@ -26,45 +26,42 @@ def problem(small: bool) -> Data:
     return {"x": x[:train], "y": y[:train], "x_test": x[train:], "y_test": y[train:]}
 
 
-def _heschl(data: Data, timed: Timer, **options: Any) -> Any:
+def _heschl(data: Data, timed: Timer, lag: float) -> Any:
     from heschl import Ridge
 
     with timed():
-        model = Ridge(**options).fit(data["x"], data["y"])
+        model = Ridge(lags=lag, penalties=len(PENALTIES)).fit(data["x"], data["y"])
     return model.predict(data["x_test"])
 
 
 def heschl_ridge(data: Data, timed: Timer) -> np.ndarray:
-    return _heschl(data, timed, penalties=len(PENALTIES))
+    return _heschl(data, timed, 0)
 
 
 def heschl_lagged(data: Data, timed: Timer) -> np.ndarray:
-    return _heschl(data, timed, lags=LAG)
+    return _heschl(data, timed, LAG)
 
 
-def mtrf_fit(x: np.ndarray, y: np.ndarray, lag: float) -> Any:
+def mtrf_fit(x: np.ndarray, y: np.ndarray, lag: float, timed: Timer, repeats: float = 1) -> Any:
     """Five-fold search, from covariances that are computed once."""
     from mtrf import TRF
 
     # mTRFpy multiplies a penalty by the rate, and its covariances are means over the five trials.
-    penalties = ((LAGGED_PENALTIES if lag else PENALTIES) / FRAME_RATE / 5).astype(np.float32)
+    grid = ((LAGGED_PENALTIES if lag else PENALTIES) / FRAME_RATE / 5).astype(np.float32)
     model, trials = TRF(), (np.array_split(x, 5), np.array_split(y, 5))
-    model.train(*trials, FRAME_RATE, 0, lag, penalties, k=5, verbose=False, reg_per_y_channel=True)
+    for count, scale in line_through(2, len(grid), len(PENALTIES)):
+        with timed(repeats * scale):
+            options = {"k": 5, "verbose": False, "reg_per_y_channel": True}
+            model.train(*trials, FRAME_RATE, 0, lag, grid[:count], **options)
     return model
 
 
-def _mtrf(data: Data, timed: Timer, lag: float) -> np.ndarray:
-    with timed():
-        model = mtrf_fit(data["x"], data["y"], lag)
-    return model.predict([data["x_test"]])[0]
-
-
 def mtrf_ridge(data: Data, timed: Timer) -> np.ndarray:
-    return _mtrf(data, timed, 0)
+    return mtrf_fit(data["x"], data["y"], 0, timed).predict([data["x_test"]])[0]
 
 
 def mtrf_lagged(data: Data, timed: Timer) -> np.ndarray:
-    return _mtrf(data, timed, LAG)
+    return mtrf_fit(data["x"], data["y"], LAG, timed).predict([data["x_test"]])[0]
 
 
 def sklearn_ridge(data: Data, timed: Timer) -> np.ndarray:
@@ -123,8 +120,8 @@ RIDGE = Case(
 )
 LAGGED_RIDGE = Case(
     "Lagged ridge",
-    "The same data, with lags of 0–120 ms. heschl searches 50 penalties and mTRFpy 5. MNE is "
-    "charged for one fit with no search, on 2 and 80 electrodes, extended along a line.",
+    "The same, with lags of 0–120 ms. mTRFpy does 2 and 5 penalties, and MNE, which is charged "
+    "for one fit with no search, 2 and 80 electrodes; both are extended along a line.",
     problem,
     heschl_lagged,
     {"mTRFpy": mtrf_lagged, "MNE TimeDelayingRidge": mne_lagged},

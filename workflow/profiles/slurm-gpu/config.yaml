@@ -12,10 +12,14 @@ groups:
   response: responses
   feature_set: features
   fit_ridge: ridge
+  circuit: letters
+  letter_scores: letters
+  robustness: letters
 group-components:
   responses: 8
   features: 4
   ridge: 4
+  letters: 4
 
 set-resources:
   fit_network:
