@@ -69,7 +69,7 @@ def test_two_groups_give_all_tables_and_the_planted_findings():
     ("study", "sentences"),
     [
         ({"strength": 0, "repeats": True}, ["No electrode is predicted", "no Figure 1", "agrees"]),
-        ({"gain": 0}, ["The prediction is constant", "ridge on freq (9 electrodes)"]),
+        ({"gain": 0}, ["The prediction is constant", "ridge on freq (18 electrodes)"]),
         ({"models": ["mlp"]}, ["No other model was fitted", "no ANOVA", "limit stopped 1 of 5"]),
         ({"groups": ["a"], "electrodes": 1}, ["1 of 1 electrode in 1 subject", "one subject"]),
     ],

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from heschl.errors import InputError
 from heschl.stats import scores as scoring
 from heschl.stats.electrodes import coverage_table, score_table
 from heschl.stats.significance import fdr, holm
@@ -18,7 +17,7 @@ def test_spearman_agrees_with_scipy_with_ties_and_gaps(seed):
     prediction[:, 2] = prediction[:, 2].round()
     response[:, 3] = 1 + 1e-10 * response[:, 3]  # distinct in float64 only
     response[rng.random(len(response)) < 0.3, 4] = np.nan
-    r = Observed(response.T, 4).score(prediction.T[None]).r[0]
+    r = Observed(response.T, np.zeros(response.T.shape), 4).score(prediction.T[None]).r[:, 0]
     pairs = zip(prediction.T, response.T, strict=True)
     expected = [stats.spearmanr(x, y, nan_policy="omit")[0] for x, y in pairs]
     np.testing.assert_allclose(r, expected, atol=1e-6)
@@ -33,7 +32,7 @@ def test_variance_is_bartletts_sum(gaps):
     for z, values in ((zx, x), (zy, y)):
         z[known] = stats.zscore(stats.rankdata(values[known])) / np.sqrt(known.sum())
     cx, cy, pairs = (np.correlate(z, z, "full") for z in (zx, zy, known.astype(float)))
-    score = Observed(np.where(known, y, np.nan)[None], 4).score(x[None, None])
+    score = Observed(np.where(known, y, np.nan)[None], np.zeros((1, 301)), 4).score(x[None, None])
     assert score.variance[0] == pytest.approx((cx * cy / np.maximum(pairs, 1)).sum(), rel=1e-4)
 
 
@@ -70,10 +69,20 @@ def test_gaps_and_constants_give_scores_and_not_nan():
     assert table["significant_paper"].tolist() == [True, False, False, False]
 
 
-def test_a_diverged_fit_is_refused():
-    response = noise(np.random.default_rng(3), (100, 2))
-    with pytest.raises(InputError, match="freq/mlp.nc.*learning_rate"):
-        scored(dataset(response), {"mlp": response * np.nan})
+@pytest.mark.parametrize("sounds", [5, 40])
+def test_an_onset_that_all_sounds_share_is_no_evidence(sounds):
+    rng = np.random.default_rng(3)
+    shape = 80 * sounds, 600
+    onset = np.tile(2 * np.exp(-np.arange(80) / 20), sounds)[:, None]
+    right, wrong = onset + noise(rng, shape), onset + noise(rng, shape)
+    response = right + noise(rng, shape)
+    response[rng.random(shape) < 0.1] = np.nan
+    data = dataset(response).drop_dims("segment").assign(segment_frames=("segment", [80] * sounds))
+    scores = scored(data, {"right": right, "wrong": wrong})
+    assert scores["r"][1].mean() > 0.12
+    assert abs((scores["r"] - scores["r_chance"])[1].mean()) < 0.01
+    assert 0.01 < (scores["p"][1] < 0.05).mean() < 0.065
+    assert (scores["p"][0] < 0.001).mean() > 0.95
 
 
 @pytest.mark.parametrize("memory", [1, 25, 150])

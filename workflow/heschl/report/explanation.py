@@ -67,7 +67,7 @@ def _causes(section: Section, results: Results) -> None:
             parts = [f"from {cause} at {found[cause]:,}" for cause in CAUSES[1:]]
             section.findings.append(
                 f"Of the {count(found.sum(), 'electrode')} predicted from {features}, the gain "
-                f"over ridge comes {listing(parts)}; {found['neither']:,} gain clearly from neither."
+                f"over ridge comes {listing(parts)}; {found['neither']:,} show no clear gain."
             )
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     section.blocks += [

@@ -11,6 +11,7 @@ from heschl.report.results import Results
 from heschl.report.words import count, listing
 from heschl.settings.models import NetworkSettings
 from heschl.settings.root import Settings
+from heschl.stats.onsets import ONSET_SECONDS
 
 # A reference is listed if the text cites its key.
 REFERENCES = {
@@ -177,7 +178,9 @@ def _statistics(results: Results) -> str:
         "The score was Spearman's correlation between predicted and observed test responses, "
         "averaged over folds. It was tested against chance with a one-sided t-test on an effective "
         "sample size, found from the autocorrelations of both series' ranks (Bartlett, 1935) and "
-        "reduced for the data that folds share. Electrodes were significant at "
+        "reduced for the data that folds share. Chance was the score earned by the time course "
+        f"that test responses shared in a sound's first {ONSET_SECONDS:g} s. "
+        "Electrodes were significant at "
         f"{results.threshold}{' (Benjamini & Hochberg, 1995)' if fdr else ''} over electrodes."
     ]
     if len(results.tables["paired"]) and results.subjects.names:

@@ -9,7 +9,7 @@ from heschl.stats.significance import bonferroni, effective_frames, fdr, fold_me
 
 SCORE_COLUMNS = (
     *("r", "p", "significant", "p_paper", "significant_paper", "p_bonferroni", "p_fdr"),
-    *("effective_frames", "ceiling", "r_normalised", "seed_sd"),
+    *("r_chance", "effective_frames", "ceiling", "r_normalised", "seed_sd"),
 )
 
 
@@ -18,11 +18,13 @@ def with_tests(scores: xr.Dataset, settings: StatisticsSettings) -> xr.Dataset:
     weight = scores["fold_weight"].values
     r = fold_mean(scores["fold_r"].values, weight)
     effective = effective_frames(scores["fold_variance"].values, weight, scores["overlap"].values)
-    p = p_above_chance(r, effective)
+    chance = fold_mean(scores["fold_chance"].values, weight)
+    p = p_above_chance(r - chance, effective)
     # The paper takes the frames of one test set as independent.
     p_paper = p_above_chance(r, fold_mean(scores["fold_frames"].values, weight > 0))
     tests = {
         "r": r,
+        "r_chance": chance,
         "effective_frames": effective,
         "p": p,
         "p_bonferroni": bonferroni(p),

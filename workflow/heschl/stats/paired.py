@@ -37,7 +37,7 @@ def responsive(scores: xr.Dataset) -> np.ndarray:
     Every fit has the same say, and no score both selects an electrode and is compared on it.
     A single fold has no others, so then all electrodes count.
     """
-    weight, r = scores["fold_weight"].values, scores["fold_r"].values
+    weight, r = scores["fold_weight"].values, (scores["fold_r"] - scores["fold_chance"]).values
     folds = weight.shape[1]
     if folds == 1:
         return weight > 0

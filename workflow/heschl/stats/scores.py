@@ -7,14 +7,14 @@ import numpy as np
 import xarray as xr
 
 from heschl.encoding.data import TEST, TRAIN
-from heschl.errors import InputError
+from heschl.stats.onsets import OnsetAverage
 from heschl.stats.significance import effective_frames, fold_mean, p_above_chance
-from heschl.stats.spearman import Observed
+from heschl.stats.spearman import FoldScore, Observed
 
 Fit = tuple[str, str]  # features, model
 BLOCKS = 20  # stretches of test frames, over all folds, that an electrode's intervals rest on
 RELIABLE = 0.001  # the p under which halves agree well enough to divide by their ceiling
-READ, CACHED = 2**24, 2**17  # values read from a file, and worked on, at a time
+READ, CACHED = 2**23, 2**17  # values read from a file, and worked on, at a time
 
 
 def read_rows(variable: xr.DataArray, rows: np.ndarray) -> np.ndarray:
@@ -43,18 +43,20 @@ def _slices(count: int, size: int) -> Iterator[slice]:
 class _Fold:
     """`Observed` for arrays as they are stored, (frame, electrode), in pieces that fit a cache."""
 
-    def __init__(self, response: np.ndarray, blocks: int) -> None:
+    def __init__(self, response: np.ndarray, expected: np.ndarray, blocks: int) -> None:
         self._pieces = list(_slices(response.shape[1], CACHED // len(response)))
-        self._observed = [Observed(response[:, at].T.copy(), blocks) for at in self._pieces]
+        self._observed = [
+            Observed(response[:, at].T.copy(), expected[:, at].T.copy(), blocks)
+            for at in self._pieces
+        ]
         self.frames = np.concatenate([observed.frames for observed in self._observed])
 
-    def score(self, predictions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def score(self, predictions: np.ndarray) -> FoldScore:
         scores = [
             observed.score(predictions[:, :, at].swapaxes(1, 2).copy())
             for observed, at in zip(self._observed, self._pieces, strict=True)
         ]
-        r, variance, influence = zip(*scores, strict=True)
-        return np.hstack(r).T, np.concatenate(variance), np.vstack(influence)
+        return FoldScore(*map(np.concatenate, zip(*scores, strict=True)))
 
 
 def score_group(dataset: xr.Dataset, fits: dict[Fit, xr.Dataset]) -> xr.Dataset:
@@ -63,39 +65,47 @@ def score_group(dataset: xr.Dataset, fits: dict[Fit, xr.Dataset]) -> xr.Dataset:
     folds, electrodes = len(role), dataset.sizes["electrode"]
     blocks = max(BLOCKS // folds, 2)
     seed_r = [np.zeros((electrodes, fit.sizes["seed"], folds)) for fit in fits.values()]
-    variance, repeated_r = np.zeros((2, len(fits), electrodes, folds))
+    chance, variance, repeated_r = np.zeros((3, len(fits), electrodes, folds))
     influence = np.zeros((len(fits), electrodes, folds, blocks), np.float32)
     frames, weight, half_r, half_variance, half_weight = np.zeros((5, electrodes, folds))
 
-    first = next(iter(fits.values()))
-    for fold in range(folds):
-        rows = first["row"].values[fold_frames(first, fold)]
-        for at in _slices(electrodes, READ // len(rows)):
-            response = read_rows(dataset["response"][:, at], rows)
-            observed = repeated = _Fold(response, blocks)
-            frames[at, fold], weight[at, fold] = observed.frames, observed.frames / len(rows)
-            if "halves" in dataset:
-                odd, even = read_rows(dataset["halves"][:, :, at], rows)
-                once = np.isnan(odd + even)
-                half = _Fold(np.where(once, np.nan, odd), blocks)
-                half_weight[at, fold] = half.frames / len(rows)
-                r, half_variance[at, fold], _ = half.score(even[None])
-                half_r[at, fold] = r[:, 0]
-                # A ceiling holds only for the frames that it was measured on.
-                if (once != np.isnan(response)).any():
-                    repeated = _Fold(np.where(once, np.nan, response), blocks)
-            for n, (name, fit) in enumerate(fits.items()):
-                prediction = fit["prediction"].variable[:, fold_frames(fit, fold), at].values
-                _check_finite(prediction, response, name)
-                r, variance[n, at, fold], influence[n, at, fold] = observed.score(prediction)
-                seed_r[n][at, :, fold] = r
-                on_repeats = r if repeated is observed else repeated.score(prediction)[0]
-                repeated_r[n, at, fold] = on_repeats.mean(axis=1)
+    pieces = [
+        (fold, rows, at)
+        for fold, rows in enumerate(map(np.flatnonzero, role == TEST))
+        for at in _slices(electrodes, READ // len(rows))
+    ]
+    onsets = OnsetAverage(dataset["segment_frames"].values, dataset.attrs["rate"], electrodes)
+    for _, rows, at in pieces:
+        if onsets.early(rows).any():
+            onsets.add(read_rows(dataset["response"][:, at], rows), rows, at)
+
+    for fold, rows, at in pieces:
+        response = read_rows(dataset["response"][:, at], rows)
+        expected = onsets.of_other_sounds(response, rows, at)
+        observed = repeated = _Fold(response, expected, blocks)
+        frames[at, fold], weight[at, fold] = observed.frames, observed.frames / len(rows)
+        if "halves" in dataset:
+            odd, even = read_rows(dataset["halves"][:, :, at], rows)
+            once = np.isnan(odd + even)
+            half = _Fold(np.where(once, np.nan, odd), 0 * expected, blocks)
+            score = half.score(even[None])
+            half_r[at, fold], half_variance[at, fold] = score.r[:, 0], score.variance
+            half_weight[at, fold] = half.frames / len(rows)
+            # A ceiling holds only for the frames that it was measured on.
+            if (once != np.isnan(response)).any():
+                repeated = _Fold(np.where(once, np.nan, response), expected, blocks)
+        for n, fit in enumerate(fits.values()):
+            prediction = fit["prediction"].variable[:, fold_frames(fit, fold), at].values
+            score, here = observed.score(prediction), (n, at, fold)
+            seed_r[n][at, :, fold], chance[here], variance[here], influence[here] = score
+            on_repeats = score if repeated is observed else repeated.score(prediction)
+            repeated_r[here] = on_repeats.r.mean(axis=1)
 
     by_seed = [fold_mean(r, weight[:, None]) for r in seed_r]
     scores = xr.Dataset(
         {
             "fold_r": (("fit", "electrode", "fold"), [r.mean(axis=1) for r in seed_r]),
+            "fold_chance": (("fit", "electrode", "fold"), chance),
             "fold_variance": (("fit", "electrode", "fold"), variance),
             "influence": (("fit", "electrode", "fold", "block"), influence),
             "fold_frames": (("electrode", "fold"), frames),
@@ -130,12 +140,3 @@ def noise_ceiling(half_r: np.ndarray, variance: np.ndarray, weight: np.ndarray) 
 def _padded(by_seed: list[np.ndarray]) -> list[np.ndarray]:
     most = max(r.shape[1] for r in by_seed)
     return [np.pad(r, ((0, 0), (0, most - r.shape[1])), constant_values=np.nan) for r in by_seed]
-
-
-def _check_finite(prediction: np.ndarray, response: np.ndarray, fit: Fit) -> None:
-    finite = np.isfinite(prediction)
-    if not finite.all() and not (finite | np.isnan(response)).all():
-        raise InputError(
-            f"{'/'.join(fit)}.nc: some predictions are not finite, so the fit diverged. "
-            "Lower networks.learning_rate, or leave this model out."
-        )

@@ -39,20 +39,25 @@ def _unit(rows: np.ndarray) -> np.ndarray:
 
 class FoldScore(NamedTuple):
     r: np.ndarray
-    """(seed, electrode)"""
+    """(electrode, seed)"""
+    chance: np.ndarray
+    """(electrode,): the part of the seeds' mean r that the expected ranks earn."""
     variance: np.ndarray
-    """(electrode,): of the seeds' mean r, if prediction and response are unrelated."""
+    """(electrode,): of the rest of it, if prediction and response are unrelated."""
     influence: np.ndarray
-    """(electrode, block): how far each block of frames moves that mean; a row sums to 0."""
+    """(electrode, block): how far each block of frames moves the mean r; a row sums to 0."""
 
 
 class Observed:
-    """A fold's responses, prepared once for all the predictions that are scored against them."""
+    """A fold's responses, prepared once for all the predictions that are scored against them.
 
-    def __init__(self, response: np.ndarray, blocks: int) -> None:
+    `expected` holds the ranks that they would have whatever the sound.
+    """
+
+    def __init__(self, response: np.ndarray, expected: np.ndarray, blocks: int) -> None:
         length = response.shape[1]
         self.missing = np.isnan(response)
-        self.ranks = unit_ranks(response)
+        self.ranks, self._expected = unit_ranks(response), expected
         # Frames that can be scored: two points always correlate fully, and a flat line never.
         recorded = length - self.missing.sum(axis=1)
         self.frames = np.where(self.ranks.any(axis=1) & (recorded > 2), recorded, 0)
@@ -64,7 +69,7 @@ class Observed:
         self._size = 2 * fft.next_fast_len(length, real=True)
         known = ~self.missing if self.missing.any() else np.ones((1, length))
         pairs = np.maximum(np.rint(self._lagged_products(known.astype(float))), 1)
-        weighted = self._lagged_products(self.ranks) / pairs.astype(np.float32)
+        weighted = self._lagged_products(self.ranks - expected) / pairs.astype(np.float32)
         kernel = fft.rfft(weighted).real / self._size
         kernel[:, 1:-1] *= 2
         self._kernel = kernel
@@ -84,7 +89,8 @@ class Observed:
         independent = total / np.maximum(self.frames - 1, 1)  # the least that is believed
         share = energy / np.where(total > 0, total, 1)[:, None]
         influence = products.mean(axis=0) - r.mean(axis=0)[:, None] * (share + self._energy) / 2
-        return FoldScore(r.clip(-1, 1), np.maximum(variance, independent), influence)
+        chance = np.vecdot(ranks, self._expected)
+        return FoldScore(r.T.clip(-1, 1), chance, np.maximum(variance, independent), influence)
 
     def _by_block(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         blocks = map(slice, self._edges, self._edges[1:])
