@@ -8,7 +8,6 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-
 from heschl.audio.reading import read_audio, resample
 from heschl.thalamocortical import baselines
 from heschl.thalamocortical.corpus import find_corpus
@@ -36,7 +35,7 @@ def show(names, scores):
 
 
 scores = {}
-for front in product((6, 8, 10, 13), (0, 0.3), (3, 5, 8)):
+for front in product((5, 6, 8, 13), (0, 0.3), (3, 5, 8)):
     features = baselines.svm_features(mfccs, *front)
     for machine in ((3, 1), (3, 0.5), (10, 0.2)):
         scores[front + machine] = accuracy(baselines.predict_svm, features, *machine)

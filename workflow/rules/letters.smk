@@ -1,4 +1,4 @@
-"""Spoken labels to a trained thalamocortical recogniser, and its scores."""
+"""From a corpus to a trained thalamocortical recogniser and its scores."""
 
 from typing import get_args
 

@@ -117,7 +117,7 @@ def _robustness(robustness: xr.Dataset) -> list[str]:
     return [
         f"On a sample of the test utterances, accuracy was {half:.1%} at half their duration and "
         f"{double:.1%} at double, against {normal:.1%} as spoken. Joined by random pauses and not "
-        f"segmented, utterances had an error rate of {joined:.1%}, against {single:.1%} one by one.",
+        f"segmented, they had an error rate of {joined:.1%}, against {single:.1%} one by one.",
         f"The sequence memory recalled {recalled:.1%} of 1,000 random strings exactly.",
     ]
 
@@ -125,7 +125,8 @@ def _robustness(robustness: xr.Dataset) -> list[str]:
 def _methods(areas: int, splits: int) -> str:
     return (
         "Utterances were trimmed to within 30 dB of their peak and passed through Lyon's cochlear "
-        "model (Lyon 1982; 84 channels, 20 ms frames, shorter where fewer than 16 would fit). They were resampled to 20 frames, and each "
+        "model (Lyon 1982; 84 channels, 20 ms frames, shorter where fewer than 16 would "
+        "fit). They were resampled to 20 frames, and each "
         "frame was described by its log energy, ten cepstra of spectral linear prediction (Makhoul "
         f"1975) and the onsets of these. Each of {count(areas, 'area')} clustered its own random "
         "mixtures of the features in two levels of eight prototypes (Ambros-Ingerson et al. 1990). "

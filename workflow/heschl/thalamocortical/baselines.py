@@ -37,9 +37,9 @@ def _with_deltas(frames: np.ndarray, count: int, mean_removed: float, weight: fl
 
 
 def svm_features(
-    mfccs: Sequence[np.ndarray], count: int = 8, mean_removed: float = 0, parts: int = 5
+    mfccs: Sequence[np.ndarray], count: int = 6, mean_removed: float = 0.3, parts: int = 5
 ) -> np.ndarray:
-    """`(utterance, feature)`: mean MFCCs and deltas in equal parts of each utterance, and its length."""
+    """`(utterance, feature)`: mean MFCCs and deltas in equal parts, and the duration."""
     stretched = (np.repeat(_with_deltas(m, count, mean_removed, 1), parts, axis=0) for m in mfccs)
     means = [x.reshape(parts, -1, x.shape[1]).mean(axis=1).ravel() for x in stretched]
     return np.c_[means, np.log([len(m) for m in mfccs])]
@@ -50,7 +50,7 @@ def predict_svm(
     labels: np.ndarray,
     train: np.ndarray,
     cost: float = 3,
-    width: float = 0.5,
+    width: float = 1,
 ) -> np.ndarray:
     """The labels of the test utterances, by a support vector machine with a Gaussian kernel."""
     if np.ptp(labels[train]) == 0:

@@ -24,7 +24,8 @@ SHORTEST_UTTERANCE = 6
 NEARBY = 100
 DEPTH_DB = 45  # below the loudest sound nearby, anything is a dip
 FAINT_DB = 28  # below it, a piece alone is a breath or a click
-ABOVE_NOISE_DB = 4
+ABOVE_NOISE_DB = 4  # a dip lies within this of the background
+CLEAR_DB = 12  # speech peaks at least this far above it
 
 
 class Heard(NamedTuple):
@@ -37,20 +38,13 @@ def listen(recognizer: Recognizer, audio: np.ndarray, rate: float) -> list[Heard
     """The utterances of a recording, with their times in seconds."""
     audio = resample(audio, rate, RATE)
     audio = np.pad(audio, (0, -len(audio) % HOP), mode="edge")
-    level = loudness(audio)
-    nearby = sliding_window_view(np.pad(level, NEARBY, mode="edge"), 2 * NEARBY + 1).max(axis=1)
-    noise = np.percentile(level, 5)
-    threshold = np.clip(noise + ABOVE_NOISE_DB, nearby - DEPTH_DB, level.max() - 12)
-    starts, ends = _pieces(level > threshold)
-    peaks = np.array([level[a:b].max() for a, b in zip(starts, ends, strict=True)])
-    floor = np.minimum(np.maximum(nearby[starts] - FAINT_DB, noise + 12), level.max() - 6)
-
+    starts, ends, audible = _pieces(loudness(audio))
     spans = [
         (first, last)
         for last in range(len(starts))
         for first in range(max(0, last + 1 - MOST_PIECES), last + 1)
         if (starts[first + 1 : last + 1] - ends[first:last] < SURE_PAUSE).all()
-        and (peaks > floor)[first : last + 1].any()
+        and audible[first : last + 1].any()
         and ends[last] - starts[first] >= min(SHORTEST_UTTERANCE, (ends - starts).max())
     ]
     cuts = [slice(starts[first] * HOP, ends[last] * HOP) for first, last in spans]
@@ -73,11 +67,18 @@ def listen(recognizer: Recognizer, audio: np.ndarray, rate: float) -> list[Heard
     return heard
 
 
-def _pieces(loud: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The starts and ends of the stretches between dips."""
-    hops = np.flatnonzero(loud)
-    dips = np.flatnonzero(np.diff(hops) > SHORTEST_DIP)
-    return hops[np.r_[0, dips + 1]], hops[np.r_[dips, -1]] + 1
+def _pieces(level: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The starts and ends of the stretches between dips, and which could be speech on their own."""
+    nearby = sliding_window_view(np.pad(level, NEARBY, mode="edge"), 2 * NEARBY + 1).max(axis=1)
+    noise, loudest = np.percentile(level, 5), level.max()
+    # In a file with no pause the quietest part is still speech, hence the bounds from the loudest.
+    dip = np.clip(noise + ABOVE_NOISE_DB, nearby - DEPTH_DB, loudest - CLEAR_DB)
+    hops = np.flatnonzero(level > dip)
+    gaps = np.flatnonzero(np.diff(hops) > SHORTEST_DIP)
+    starts, ends = hops[np.r_[0, gaps + 1]], hops[np.r_[gaps, -1]] + 1
+    peaks = np.array([level[a:b].max() for a, b in zip(starts, ends, strict=True)])
+    faint = np.maximum(nearby[starts] - FAINT_DB, max(noise + CLEAR_DB, loudest - DEPTH_DB))
+    return starts, ends, peaks > np.minimum(faint, loudest - CLEAR_DB / 2)
 
 
 def _best_cover(spans: list[tuple[int, int]], worth: list[float], pieces: int) -> list[int]:
