@@ -1,4 +1,4 @@
-"""From a corpus to a trained thalamocortical recogniser and its scores."""
+# From a corpus to a trained thalamocortical recogniser and its scores.
 
 from typing import get_args
 
@@ -131,7 +131,9 @@ rule letter_scores:
     resources:
         **needs(base_mb=800, per_input_mb=2, minutes=30),
     params:
-        job=lambda w: job("letters_scores", protocol=w.name, plan=PLAN, areas=settings.letters.areas),
+        job=lambda w: job(
+            "letters_scores", protocol=w.name, plan=PLAN, areas=settings.letters.areas
+        ),
     shell:
         RUN
 
@@ -169,7 +171,11 @@ rule robustness:
     resources:
         **needs(base_mb=900, per_input_mb=2, minutes=20),
     params:
-        job=lambda w: job("letters_robustness", plan={**PLAN, "fractions": PLAN["fractions"][:1]}, areas=settings.letters.areas),
+        job=lambda w: job(
+            "letters_robustness",
+            plan={**PLAN, "fractions": PLAN["fractions"][:1]},
+            areas=settings.letters.areas,
+        ),
     shell:
         RUN
 

@@ -1,10 +1,11 @@
 """Lyon's passive cochlea (Lyon 1982; Slaney 1988): a filter cascade under coupled gain control."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
-from numba import njit
+from numba import config, njit
 
 from heschl.audio.reading import resample
 from heschl.errors import InputError
@@ -99,13 +100,14 @@ def _listen(
     w = np.zeros(_SIZE, np.float32)
     for row, column in ((_B0, 0), (_B1, 1), (_B2, 2), (_A1, 4), (_A2, 5)):
         w[row : row + STAGES] = sections[:, column]
-    ring = np.zeros(_RING * _LANES, np.float32)
+    ring = np.zeros(2 * _RING * _LANES, np.float32)  # written twice, so that no read wraps
     frames = np.empty((len(ends), CHANNELS), np.float32)
     step, frame = 0, 0
     while frame < len(ends):
         heard = step - STAGES - 1
+        oldest = (heard & (_RING - 1)) * _LANES
         for c in range(STAGES):
-            w[_HAIR + c] = ring[np.uint64(((heard + c) & (_RING - 1)) * _LANES + c)]
+            w[_HAIR + c] = ring[oldest + c * (_LANES + 1)]
         for c in range(_LANES):
             w[_IN + c] = w[_OUT + c - 1] + _TINY
         w[_OUT - 1] = audio[step] if step < len(audio) else np.float32(0)
@@ -117,7 +119,7 @@ def _listen(
             w[_OUT + c] = y
         newest = ((step - 1) & (_RING - 1)) * _LANES
         for c in range(_LANES):
-            ring[newest + c] = max(w[_OUT + c], np.float32(0))
+            ring[newest + c] = ring[newest + _RING * _LANES + c] = max(w[_OUT + c], np.float32(0))
         step += 1
         _control_gain(w, 0, drive[0], keep[0])
         _control_gain(w, 1, drive[1], keep[1])
@@ -154,5 +156,6 @@ def cochleagram(audio: np.ndarray, rate: float, frame_rate: float = FRAME_RATE) 
 
 
 def cochleagrams(sounds: Iterable[np.ndarray], rate: float) -> list[np.ndarray]:
-    """The cochleagram of each sound of a corpus. The ear starts at rest for each."""
-    return [cochleagram(sound, rate) for sound in sounds]
+    """The cochleagram of each sound of a corpus, in parallel. The ear starts at rest for each."""
+    with ThreadPoolExecutor(config.NUMBA_NUM_THREADS) as pool:
+        return list(pool.map(lambda sound: cochleagram(sound, rate), sounds))

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from heschl.audio.cochlea import cochleagram
+from heschl.audio import cochlea
+from heschl.audio.causal import resample_causally
 from heschl.audio.reading import read_audio
 from heschl.features.frames import labelled, reframe
 from heschl.features.recipe import Recipe
@@ -64,7 +65,9 @@ def extract(stimulus: Stimulus, recipe: Recipe, learned: xr.Dataset) -> xr.DataA
 
 
 def _hear(audio: np.ndarray, rate: float, gain: float) -> np.ndarray:
-    return cochleagram(np.pad(audio * gain, (0, int(rate / RATE) + 1)), rate, RATE)
+    samples = int((len(audio) / rate + 1 / RATE) * cochlea.RATE) + 1
+    sound = resample_causally(audio * gain, rate, cochlea.RATE, samples)
+    return cochlea.cochleagram(sound, cochlea.RATE, RATE)
 
 
 def _describe(firing: np.ndarray, silence: float) -> np.ndarray:

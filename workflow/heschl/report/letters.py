@@ -107,7 +107,7 @@ def _accuracy(summary: pd.DataFrame, training: str, labels: int) -> str:
         text += (
             f" With {ours.index[-1]:.0%} for training the recogniser reached {ours.iloc[-1]:.1%}."
         )
-    return f"{text} A guess among the {labels} labels gets {1 / labels:.1%}."
+    return f"{text} A random guess among the {labels} labels gets {1 / labels:.1%}."
 
 
 def _robustness(robustness: xr.Dataset) -> list[str]:

@@ -63,8 +63,8 @@ def confused(
             firing = corpus["cochleagram"][bounds[row] : bounds[row + 1]]
             _cochleagram(ax, firing, 1000 / float(corpus["rate"][row]), coarse)
             ax.set_title(
-                f"{names[label]:.20} ({corpus['speaker'].values[row]:.20}): right {right[n]}, "
-                f"taken for {names[other]:.20} {wrong[n]}, of {tests[row]}",
+                f"{names[label]:.20} ({corpus['speaker'].values[row]:.20}): of {tests[row]} tests, "
+                f"{right[n]} right, {wrong[n]} as {names[other]:.20}",
                 y=1.1,
             )
     return figure
@@ -73,7 +73,7 @@ def confused(
 def _cochleagram(ax: Axes, firing: xr.DataArray, frame_ms: float, categories: np.ndarray) -> None:
     frames, channels = firing.shape
     extent = (0, frame_ms * frames, channels - 0.5, -0.5)
-    ax.imshow(np.sqrt(firing.values), cmap=SEQUENTIAL, aspect="auto", extent=extent)
+    ax.imshow(np.sqrt(firing.values.T), cmap=SEQUENTIAL, aspect="auto", extent=extent)
     hertz = [250, 1000, 4000]
     places = np.interp(hertz, firing["channel"].values[::-1], np.arange(channels)[::-1])
     ax.set_yticks(places, [f"{hz / 1000:g}" for hz in hertz])

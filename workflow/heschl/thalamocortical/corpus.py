@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from heschl.errors import InputError, collecting
 from heschl.files import named_file
@@ -103,10 +104,11 @@ def _in_table(table: Path) -> list[Utterance]:
             path = named_file(table.parent, row.need("path"))
             for column in ("label", "speaker"):
                 name = row.need(column)
-                if (first := spellings.setdefault((column, name.casefold()), name)) != name:
+                plain = normalize("NFKC", name).casefold().rstrip(".")
+                if (first := spellings.setdefault((column, plain), name)) != name:
                     raise InputError(
-                        f"{row.where}: {column} '{name}' differs from '{first}' only in case. "
-                        "Spell them alike if they are the same, and apart if they are not."
+                        f"{row.where}: {column} '{name}' differs from '{first}' only in case or "
+                        "form. Spell them alike if they are the same, and apart if they are not."
                     )
             if (real := os.path.realpath(path)) in found:
                 raise InputError(f"{row.where}: {path} is listed twice. Delete one row.")
