@@ -45,7 +45,7 @@ def test_two_groups_give_all_tables_and_the_planted_findings():
     text = page_text()
     for expected in (
         "Simulated data.",
-        "lagged-ridge on freq predicts 15 of 30 electrodes in 4 subjects",
+        "Of 30 electrodes in 4 subjects, lagged-ridge on freq predicts 15 above",
         "Across subjects it beats ridge",
         "without a position to draw: 5 electrodes",
         "marked bad",
@@ -53,7 +53,7 @@ def test_two_groups_give_all_tables_and_the_planted_findings():
     ):
         assert expected in text
     assert "Adam" not in text
-    assert Path(layout.FINDINGS).read_text().startswith("On simulated data: lagged-ridge")
+    assert Path(layout.FINDINGS).read_text().startswith("On simulated data: Of 30")
     named = {
         f"{folder}/{name}{suffix}"
         for folder, name in re.findall(r"(figures|tables)/([\w-]+)", text)
@@ -71,7 +71,7 @@ def test_two_groups_give_all_tables_and_the_planted_findings():
         ({"strength": 0, "repeats": True}, ["No electrode is predicted", "no Figure 1", "agrees"]),
         ({"gain": 0}, ["The prediction is constant", "ridge on freq (18 electrodes)"]),
         ({"models": ["mlp"]}, ["No other model was fitted", "no ANOVA", "limit stopped 1 of 5"]),
-        ({"groups": ["a"], "electrodes": 1}, ["1 of 1 electrode in 1 subject", "one subject"]),
+        ({"groups": ["a"], "electrodes": 1}, ["Of 1 electrode in 1 subject,", "one subject"]),
     ],
 )
 def test_a_meagre_study_gives_a_complete_report_that_says_so(study, sentences):

@@ -78,6 +78,17 @@ def test_one_subject_supports_no_claim_about_others(scores):
     assert row["sample_ci_low"] > 0
 
 
+def test_one_fold_compares_all_electrodes_and_only_across_subjects():
+    rng = np.random.default_rng(5)
+    response = noise(rng, (300, 6))
+    predictions = {"a": response, "b": noise(rng, response.shape)}
+    single = scored(dataset(response, "abc", folds=1), predictions)
+    row = paired_table(single, Subjects(single)).iloc[0]
+    assert row["electrodes"] == 6
+    assert row["p"] < 0.05
+    assert np.isnan(row["sample_p"])
+
+
 def test_a_score_never_selects_its_own_electrode(scores):
     lucky = scores.copy(deep=True)
     lucky["fold_r"][:] = 0

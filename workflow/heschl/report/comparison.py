@@ -72,7 +72,7 @@ def _coverage_finding(results: Results) -> str:
         return f"No electrode is predicted above chance ({total}; {results.threshold})."
     most = "; no model predicts more" if len(results.fits) > 1 else ""
     return (
-        f"{results.label(results.widest)} predicts {found:,} of {total} above chance "
+        f"Of {total}, {results.label(results.widest)} predicts {found:,} above chance "
         f"({results.threshold}){most}."
     )
 
@@ -97,11 +97,6 @@ def _constant_findings(results: Results) -> list[str]:
     return findings
 
 
-def _scope(results: Results) -> str:
-    """The prefix of the columns to quote: one subject allows only inference about itself."""
-    return "" if len(results.subjects.names) > 1 else "sample_"
-
-
 def _verdict(results: Results, features: str) -> tuple[float, str]:
     """The best mean r on a feature set, and what can be said of the model that has it."""
     own = results.tables["models"].query("features == @features")
@@ -119,16 +114,20 @@ def _verdict(results: Results, features: str) -> tuple[float, str]:
     if general.any():
         sentences.append(f"Across subjects it beats {_margins(pairs[general], 'p_holm')}.")
     if here.any():
-        who = "In this subject" if _scope(results) else "In these subjects, if not beyond them,"
-        sentences.append(f"{who} it beats {_margins(pairs[here], 'sample_p_holm')}.")
+        margins = _margins(pairs[here], "sample_p_holm")
+        sentences.append(
+            f"In these subjects it beats {margins}; that it would in others is not shown."
+            if len(results.subjects.names) > 1
+            else f"In this subject it beats {margins}."
+        )
     if unclear := pairs["other"][~general & ~here].tolist():
         others = "the other models" if len(unclear) > 3 else listing(unclear)
-        sentences.append(f"Its lead over {others} is not significant.")
+        sentences.append(f"Its lead over {others} may be chance.")
     return r, " ".join(sentences)
 
 
 def _margins(pairs: pd.DataFrame, p: str) -> str:
-    low, high = (f"{size:.2g}" for size in pairs["difference"].abs().agg(["min", "max"]))
+    low, high = (f"{size:#.2g}" for size in pairs["difference"].abs().agg(["min", "max"]))
     margin = low if low == high else f"{low} to {high}"
     worst = p_value(pairs[p].max())
     worst = worst if len(pairs) == 1 else f"all {worst.replace('=', '≤')}"
@@ -136,15 +135,16 @@ def _margins(pairs: pd.DataFrame, p: str) -> str:
 
 
 def _estimates(ax: Axes, results: Results, rows: dict[int, np.ndarray]) -> None:
-    """Each row's subjects as dots, and their mean with its interval."""
-    subjects, scope = results.subjects, _scope(results)
+    """Each row's subjects as dots, and their mean with its intervals."""
+    subjects = results.subjects
     estimates = pd.DataFrame([subjects.estimate(values) for values in rows.values()], list(rows))
-    if not scope:
+    if len(subjects.names) > 1:
         dots = np.array([subjects.means(values) for values in rows.values()])
-        heights = np.add.outer(list(rows), np.linspace(0.15, 0.35, dots.shape[1]))
+        heights = np.add.outer(list(rows), np.linspace(0.2, 0.4, dots.shape[1]))
         ax.plot(dots.ravel(), heights.ravel(), ".", color=GREY, markersize=3)
-    ends = estimates[f"{scope}ci_low"], estimates[f"{scope}ci_high"]
-    ax.hlines(estimates.index, *ends, color=COLOURS[0], linewidth=1.5)
+    for scope, colour, width in ("sample_", COLOURS[5], 3), ("", COLOURS[0], 1):
+        ends = estimates[f"{scope}ci_low"], estimates[f"{scope}ci_high"]
+        ax.hlines(estimates.index, *ends, color=colour, linewidth=width)
     ax.plot(estimates["mean"], estimates.index, "o", color=COLOURS[0], markersize=3.5)
     ax.axvline(0, color="black", linewidth=0.5)
 
@@ -155,18 +155,23 @@ def _comparison_blocks(results: Results) -> list[Block]:
     models = list(dict.fromkeys(model for _, model in results.fits))
     marks = (
         "Bars are 95% intervals for this subject, over folds."
-        if _scope(results)
-        else "Grey dots are subjects; blue marks their mean and its 95% interval."
+        if len(subjects.names) == 1
+        else "Grey dots are subjects, and the blue dot is their mean. Its 95% interval is the thin "
+        "line for subjects at large, and the thick one for these subjects."
     )
     figure, axes = model_panels(list(sets), models, "Spearman r")
     for ax, fits in zip(axes, sets.values(), strict=True):
         _estimates(ax, results, {models.index(model): r[fit] for model, fit in fits.items()})
+    selection = (
+        "An electrode is responsive in a fold if any model predicts it in the other folds, so no "
+        "score both selects an electrode and is compared on it."
+        if r.shape[2] > 1
+        else "A single fold can neither select electrodes nor show how scores vary with the sound."
+    )
     blocks: list[Block] = [
         Paragraph(
             f"Models are compared on {count(subjects.electrodes.sum(), 'responsive electrode')} "
-            f"in {count(len(subjects.names), 'subject')}. An electrode is responsive in a fold if "
-            "any model predicts it in the other folds, so no score both selects an electrode and "
-            "is compared on it. With a single fold, all electrodes count."
+            f"in {count(len(subjects.names), 'subject')}. {selection}"
         ),
         Figure("model-scores", figure, f"Mean test score on responsive electrodes. {marks}"),
     ]
@@ -182,6 +187,6 @@ def _comparison_blocks(results: Results) -> list[Block]:
         _estimates(ax, results, rows)
     caption = (
         f"Each model against {reference}, electrode by electrode. {marks} "
-        "The intervals are not corrected for the number of pairs; p_holm in the table is."
+        "The intervals are not corrected for the number of pairs; the table's Holm p values are."
     )
     return [*blocks, Figure("model-differences", figure, caption)]

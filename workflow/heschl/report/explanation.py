@@ -98,7 +98,7 @@ def _noise_ceiling(section: Section, results: Results) -> None:
     best = int(models["r_normalised"].idxmax())
     section.findings.append(
         f"Repeats give a noise ceiling for {count(known.sum(), 'electrode')} (median r = "
-        f"{np.nanmedian(ceiling):.2f}). {results.label(best)} reaches a median of "
+        f"{np.nanmedian(ceiling):.2f}); {results.label(best)} reaches a median of "
         f"{models['r_normalised'][best]:.0%} of it."
     )
     figure, (ax,) = panels(height=2.8, width=3.2)
@@ -146,8 +146,8 @@ def _variance(section: Section, results: Results) -> None:
         if len(predicted := shares[results.scores["significant"].values[n]]):
             means = predicted.mean()
             section.findings.append(
-                f"{fit[1]} explains {means['explained']:.1%} of the variance of the electrodes it "
-                f"predicts: {listing(f'{means[part]:.1%} {part}' for part in [*bands, 'shared'])}."
+                f"Where it predicts, {fit[1]} explains {means['explained']:.1%} of the "
+                f"variance: {listing(f'{means[part]:.1%} {part}' for part in [*bands, 'shared'])}."
             )
             figure = _boxes(dict(predicted.items()), "Share of the test variance (R²)")
             caption = f"Variance explained by {fit[1]}, over its significant electrodes. {BOXES}"

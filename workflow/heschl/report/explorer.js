@@ -144,7 +144,7 @@
     const svg = add(figure, "svg", { viewBox: "0 0 440 230", role: "img", "aria-label": title });
     const box = axes(svg, 440, 230, "Lag (ms)", lagEnds, axis, featureEnds);
     add(svg, "image", { ...box, href: canvas.toDataURL(), preserveAspectRatio: "none" });
-    add(figure, "figcaption", {}, `${title} of ${label(fit)}: blue −${high} to red +${high}.`);
+    add(figure, "figcaption", {}, `${title} of ${label(fit)}; full red is ${high}, and blue negative.`);
   }
 
   function drawScores(e) {

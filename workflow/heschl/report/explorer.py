@@ -45,7 +45,7 @@ def section(results: Results) -> Section:
     )
     introduction = (
         "Click a heading to sort, and a row to see that electrode: its response, the predictions "
-        "of its best model and its best linear one, and its receptive field. An electrode's best "
+        "of its best model and of a linear one, and its receptive field. An electrode's best "
         "score is the highest of several, so it flatters. p is uncorrected; significant means "
         f"{results.threshold}. Every score is in encoding/scores.tsv."
     )

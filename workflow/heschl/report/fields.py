@@ -65,7 +65,7 @@ def pooled(image: np.ndarray, size: int) -> np.ndarray:
 
 def feature_labels(field: xr.DataArray, columns: list[int]) -> list[str]:
     values = field["feature"].values[columns].tolist()
-    return [f"{value:.4g}" if isinstance(value, float) else str(value) for value in values]
+    return [f"{float(f'{v:.3g}'):g}" if isinstance(v, float) else str(v) for v in values]
 
 
 def field_blocks(results: Results) -> list[Block]:

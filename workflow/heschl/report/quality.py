@@ -80,6 +80,7 @@ def _spectra(recordings: dict[str, xr.Dataset]) -> list[Block]:
                 decibels, (COLOURS[4], COLOURS[0]), ("before", "after"), strict=True
             ):
                 ax.plot(spectrum["frequency"], values, color=colour, linewidth=0.7, label=label)
+            ax.set_ylim(bottom=max(ax.get_ylim()[0], decibels[0].min() - 20))  # notches are deep
             ax.set_title(name.replace("_", " "), fontsize=6)
             ax.locator_params(nbins=3)
         figure.supxlabel("Frequency (Hz)", fontsize=8)

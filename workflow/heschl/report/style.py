@@ -61,7 +61,7 @@ def model_panels(titles: list[str], models: list[str], label: str) -> tuple[Figu
     width = min(WIDTH, 2.2 + 1.8 * len(titles))
     figure, axes = panels(len(titles), columns=columns, height=0.8 + 0.2 * len(models), width=width)
     for n, (ax, title) in enumerate(zip(axes, titles, strict=True)):
-        ax.set(title=title, xlabel=label, ylim=(len(models) - 0.4, -0.6))
+        ax.set(title=title, xlabel=label, ylim=(len(models) - 0.4, -0.5))
         ax.set_yticks(range(len(models)), models if n % columns == 0 else [])
         ax.locator_params("x", nbins=4)
         if n:

@@ -60,7 +60,7 @@ class _Fold:
 
 
 def score_group(dataset: xr.Dataset, fits: dict[Fit, xr.Dataset]) -> xr.Dataset:
-    """Scores by fit, electrode and fold; docs/statistics.md lists the variables."""
+    """Scores by fit, electrode and fold; the fits' frames are the data set's test frames."""
     role = dataset["role"].values
     folds, electrodes = len(role), dataset.sizes["electrode"]
     blocks = max(BLOCKS // folds, 2)
