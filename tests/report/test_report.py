@@ -53,7 +53,7 @@ def test_two_groups_give_all_tables_and_the_planted_findings():
     ):
         assert expected in text
     assert "Adam" not in text
-    assert Path(layout.FINDINGS).read_text().startswith("On simulated data: Of 30")
+    assert Path(layout.FINDINGS).read_text().startswith("Simulated: Of 30")
     named = {
         f"{folder}/{name}{suffix}"
         for folder, name in re.findall(r"(figures|tables)/([\w-]+)", text)

@@ -54,7 +54,7 @@ def _causes(section: Section, results: Results) -> None:
         for cause, colour, marker in zip(CAUSES, (GREY, *COLOURS), MARKERS, strict=False):
             shown = own[own["cause"] == cause]
             x, y = shown["memory"], shown["nonlinearity"]
-            style = {"color": colour, "alpha": 0.35, "linewidth": 0.5}
+            style: dict = {"color": colour, "alpha": 0.35, "linewidth": 0.5}
             ax.hlines(y, shown["memory_low"], shown["memory_high"], **style)
             ax.vlines(x, shown["nonlinearity_low"], shown["nonlinearity_high"], **style)
             ax.plot(x, y, marker, color=colour, markersize=3, label=cause)

@@ -128,7 +128,7 @@ def _fields(
     for fit in np.unique(choice).tolist():
         field = source.field(group, fit)
         images = {}
-        for e in np.flatnonzero(choice == fit):
+        for e in np.flatnonzero(choice == fit).tolist():
             values = pooled(field.variable[e].values, size)
             high = float(np.abs(values).max())
             images[e] = {"values": _encode(values, -high, high), "high": f"{high:.2g}"}
@@ -147,7 +147,7 @@ def _fields(
 def _extra_columns(results: Results) -> Iterator[Json]:
     ceiling = results.scores["ceiling"].values
     if np.isfinite(ceiling).any():
-        values = np.where(np.isnan(ceiling), None, ceiling.round(3))
-        yield {"name": "Ceiling", "values": values.tolist(), "numeric": True}
+        values = [None if np.isnan(value) else round(value, 3) for value in ceiling.tolist()]
+        yield {"name": "Ceiling", "values": values, "numeric": True}
     for features, own in results.tables["causes"].groupby("features", sort=False):
         yield {"name": f"Cause ({features})", "values": own["cause"].tolist(), "numeric": False}

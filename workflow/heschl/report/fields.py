@@ -86,7 +86,7 @@ def field_blocks(results: Results) -> list[Block]:
         lags, high = 1000 * field["lag"].values, np.abs(field.values).max()
         half, columns = 500 / results.rate, field.sizes["feature"]
         extent = lags[0] - half, lags[-1] + half, -0.5, columns - 0.5
-        style = {"cmap": DIVERGING, "vmin": -high, "vmax": high, "interpolation": "none"}
+        style: dict = {"cmap": DIVERGING, "vmin": -high, "vmax": high, "interpolation": "none"}
         ax.imshow(field.values.T, origin="lower", aspect="auto", extent=extent, **style)
         ticks = np.unique(np.linspace(0, columns - 1, 4).round().astype(int)).tolist()
         ax.set_yticks(ticks, feature_labels(field, ticks))

@@ -68,7 +68,13 @@ def map_blocks(results: Results, fit: int, test: str, name: str, lead: str) -> l
 def _dots(ax: Axes, x: pd.Series, y: pd.Series, contacts: pd.DataFrame, high: float) -> None:
     passed = contacts["passed"]
     ax.plot(x[~passed], y[~passed], ".", color=GREY, markersize=2, zorder=2)
-    style = {"cmap": SEQUENTIAL, "vmin": 0, "vmax": high, "edgecolors": "black", "linewidths": 0.3}
+    style: dict = {
+        "cmap": SEQUENTIAL,
+        "vmin": 0,
+        "vmax": high,
+        "edgecolors": "black",
+        "linewidths": 0.3,
+    }
     ax.scatter(x[passed], y[passed], 14, contacts["r"][passed], zorder=3, **style)
     ax.set_aspect("equal")
     ax.set_axis_off()
@@ -86,7 +92,7 @@ def _on_template(contacts: pd.DataFrame, high: float) -> matplotlib.figure.Figur
     left = contacts["x"] < 0
     views = ("Left", contacts[left]), ("From above", contacts), ("Right", contacts[~left])
     for ax, (title, shown) in zip(axes, views, strict=True):
-        across, up, along = "xyz" if shown is contacts else "yzx"
+        across, up, along = list("xyz" if shown is contacts else "yzx")
         corners = np.reshape(plot_brain_schematics(ax, along, alpha=0.4), (2, 2)).T
         ax.update_datalim(corners)
         _dots(ax, shown[across], shown[up], shown, high)
@@ -109,7 +115,7 @@ def _by_subject(subjects: list[tuple], high: float) -> matplotlib.figure.Figure:
     for n, ((subject, space), own) in enumerate(subjects):
         x, y = step * divmod(n, columns)[::-1]
         centred = own[list("xyz")] - (own[list("xyz")].min() + own[list("xyz")].max()) / 2
-        for shift, (across, up) in enumerate(["yz", "xy"]):
+        for shift, (across, up) in enumerate([("y", "z"), ("x", "y")]):
             at = {"x": x + centred[across] + (shift + 0.5) * cell, "y": y + centred[up] - cell / 2}
             views.append(own.assign(**at))
         outline = np.array([[0, 2, 2, 0, 0, 1, 1], [0, 0, -1, -1, 0, 0, -1]]) * cell

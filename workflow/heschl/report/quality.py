@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
@@ -170,6 +171,21 @@ def _folds(results: Results) -> list[Block]:
     ]
 
 
+def _curves(ax: Axes, fit: xr.Dataset, colour: str) -> pd.DataFrame:
+    """Draw a fit's learning curves, and give a row on each fold and seed."""
+    for loss, alpha in ("train_loss", 0.25), ("validation_loss", 0.9):
+        curves = fit[loss].values.reshape(-1, fit.sizes["epoch"])
+        lines = [np.column_stack([np.arange(len(curve)) + 1, curve]) for curve in curves]
+        ax.add_collection(LineCollection(lines, color=colour, alpha=alpha, linewidth=0.6))
+    runs = fit[["best_epoch", "hit_limit", "weight_decay"]].to_dataframe(["fold", "seed"])
+    runs = runs.reset_index().astype({"hit_limit": bool})
+    runs[["fold", "seed", "best_epoch"]] += 1
+    runs["epochs"] = np.isfinite(curves).sum(axis=1)
+    limited = runs[runs["hit_limit"]]
+    ax.plot(limited["epochs"], curves[limited.index, limited["epochs"] - 1], "x", color="black")
+    return runs
+
+
 def _learning(section: Section, results: Results) -> None:
     networks = [fit for fit, data in results.groups[0].fits.items() if "validation_loss" in data]
     if not networks:
@@ -179,20 +195,9 @@ def _learning(section: Section, results: Results) -> None:
     figure, axes = panels(len(models), height=2, width=min(WIDTH, 4 * len(models)))
     tables = []
     for features, model in networks:
-        ax, colour = axes[models.index(model)], colours[features]
+        ax = axes[models.index(model)]
         for group in results.groups:
-            fit = group.fits[features, model]
-            for loss, alpha in ("train_loss", 0.25), ("validation_loss", 0.9):
-                curves = np.vstack(fit[loss].values)
-                epochs = np.broadcast_to(np.arange(curves.shape[1]) + 1, curves.shape)
-                points = np.dstack([epochs, curves])
-                ax.add_collection(LineCollection(points, color=colour, alpha=alpha, lw=0.6))
-            runs = fit[["best_epoch", "hit_limit", "weight_decay"]].to_dataframe(["fold", "seed"])
-            runs = runs.reset_index().assign(epochs=np.isfinite(curves).sum(axis=1))
-            runs[["fold", "seed", "best_epoch"]] += 1
-            limited = runs["hit_limit"] = runs["hit_limit"].astype(bool)
-            last = curves[limited, runs["epochs"][limited] - 1]
-            ax.plot(runs["epochs"][limited], last, "x", color="black")
+            runs = _curves(ax, group.fits[features, model], colours[features])
             names = pd.DataFrame([{"group": group.name, "features": features, "model": model}])
             tables.append(names.merge(runs, how="cross"))
         ax.autoscale_view()

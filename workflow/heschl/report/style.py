@@ -6,6 +6,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, NullLocator
 
 # Okabe and Ito's palette. Pair it with MARKERS, so that a print in grey still reads.
@@ -16,7 +17,7 @@ SEQUENTIAL, DIVERGING = "viridis", "RdBu_r"
 WIDTH = 7.0  # inches: two columns of a journal
 
 STYLE = {
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.linewidth": 0.6,

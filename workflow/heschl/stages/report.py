@@ -48,9 +48,11 @@ def run(
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
     page = render(sections, figures=figures, tables=tables)
-    headlines = [line for part in sections for line in part.headlines]
-    if any(part.simulated for part in sections):
-        headlines[0] = f"On simulated data: {headlines[0]}"
+    headlines = [
+        f"Simulated: {line}" if part.simulated else line
+        for part in sections
+        for line in part.headlines
+    ]
     for path, text in (layout.REPORT, page), (layout.FINDINGS, "\n".join(headlines)):
         with atomic(path) as partial:
             partial.write_text(text + "\n", encoding="utf-8")
