@@ -18,6 +18,7 @@ EPOCHS = 2
 def responses(data: Data, timed: Timer) -> np.ndarray:
     """`(time, electrode)` on the soundtrack's clock, for a few channels of a few recordings."""
     import mne_bids
+    from scipy.stats import siegelslopes
 
     sample = data["recordings"]
     share = sum(recording["samples"] for recording in sample) / data["samples"]
@@ -27,17 +28,17 @@ def responses(data: Data, timed: Timer) -> np.ndarray:
         with timed(1 / share):
             path = mne_bids.get_bids_path_from_fname(recording["signal"])
             raw = mne_bids.read_raw_bids(path, verbose="error")
-            raw.pick(data["channel_types"], exclude="bads").load_data(verbose="error")
+            raw.pick(recording["channels"]).load_data(verbose="error")
             if raw.info["sfreq"] > 512:
                 raw.resample(512, method="polyphase", n_jobs=threads(), verbose="error")
             mains = raw.info["line_freq"]
             raw.notch_filter(np.arange(mains, 160, mains), n_jobs=threads(), verbose="error")
             raw.set_eeg_reference(ch_type=raw.get_channel_types(unique=True), verbose="error")
         with timed(data["electrodes"] / (MORLET_CHANNELS * len(sample))):
-            band = morlet_band(raw.get_data(recording["channels"]), raw.info["sfreq"])
+            band = morlet_band(raw.get_data(range(MORLET_CHANNELS)), raw.info["sfreq"])
         events = raw.annotations
         heard = events.onset[np.isin(events.description, data["trial_types"])]
-        times = np.polyval(np.polyfit(data["onsets"], heard, 1), frames) * FRAME_RATE
+        times = np.polyval(siegelslopes(heard, data["onsets"]), frames) * FRAME_RATE
         columns += [np.interp(times, np.arange(len(band)), column) for column in band.T]
     return np.transpose(columns)
 

@@ -54,7 +54,7 @@ def peer_data(settings: Settings) -> tuple[Data, np.ndarray]:
         recording = study.recordings[index]
         response = open_netcdf(layout.RESPONSES.format(recording=recording.name))["response"]
         expected.append(response[:, : plain_study.MORLET_CHANNELS])
-        channels = expected[-1]["electrode"].values.tolist()
+        channels = response["electrode"].values.tolist()  # stands in for cleaning by eye
         signal = str(recording.runs[0].signal)
         sample.append({"signal": signal, "samples": sizes[index], "channels": channels})
 
@@ -72,7 +72,6 @@ def peer_data(settings: Settings) -> tuple[Data, np.ndarray]:
     data = {
         "recordings": sample,
         "samples": sum(sizes),
-        "channel_types": list(settings.study.channel_types),
         "onsets": [block.onset for block in markers],
         "trial_types": [block.trial_type for block in markers],
         "frames": features.sizes["time"],
