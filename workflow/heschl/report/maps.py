@@ -54,9 +54,9 @@ def map_blocks(results: Results, fit: int, test: str, name: str, lead: str) -> l
     for page, start in enumerate(range(0, len(subjects), PER_FIGURE), 1):
         figure = _by_subject(subjects[start : start + PER_FIGURE], high)
         note = (
-            "Each subject is drawn in its own coordinates, so no template brain applies: y against "
-            "z on the left (from the side, if the axes point right, forward and up), x against y "
-            "on the right (from above)."
+            "Each subject is drawn in its own coordinates, so no template brain applies. Left: y "
+            "across and z up (in ACPC, from the side, facing right). Right: x across and y up "
+            "(from above)."
         )
         blocks.append(Figure(f"{name}-subjects-{page}", figure, f"{caption} {note}"))
     if missing := len(contacts) - len(placed):

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 import numpy as np
 
+from heschl import __version__
 from heschl.encoding.registry import find_model
 from heschl.report.page import Section
 from heschl.report.results import Results
@@ -73,7 +74,7 @@ def section(results: Results) -> Section:
 def software(seed: int) -> Section:
     versions = listing(f"{name} {version(name)}" for name in PACKAGES)
     sentence = (
-        f"The analysis ran in heschl {version('heschl')} with random seed {seed}, on Python "
+        f"The analysis ran in heschl {__version__} with random seed {seed}, on Python "
         f"{platform.python_version()} with {versions}."
     )
     return Section("", methods=[sentence])
