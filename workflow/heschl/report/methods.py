@@ -57,7 +57,7 @@ REFERENCED = {
     "bipolar": "re-referenced to neighbouring contacts (bipolar)",
     "none": "left in their recorded reference",
 }
-PACKAGES = "snakemake", "jax", "optax", "mne", "mne-bids", "numpy", "scipy", "xarray", "matplotlib"
+PACKAGES = "jax", "optax", "mne", "numpy", "scipy", "xarray", "matplotlib"
 
 
 def section(results: Results) -> Section:
