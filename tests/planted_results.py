@@ -131,5 +131,5 @@ def plant(
 
 def finish(arguments):
     groups, fits, settings = (arguments[key] for key in ("groups", "fits", "settings"))
-    statistics.run(groups=groups, fits=fits, statistics=settings.statistics, seed=0)
+    statistics.run(groups=groups, fits=fits, statistics=settings.statistics)
     report.run(**arguments)

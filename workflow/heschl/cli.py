@@ -27,6 +27,7 @@ targets:
   encoding   recordings and sounds to scores: responses, features, datasets, fits, statistics
   letters    the thalamocortical recogniser
   inside     the networks' states, receptive fields and integration times
+  download   fetch study.openneuro into study.bids
 
 commands:
 {"".join(f"  {name:<11}{text}{chr(10)}" for name, text in COMMANDS.items())}

@@ -34,6 +34,7 @@ def report_inputs(w):
     return [
         *(for_groups([layout.DATASET, *fits])(w) if contents["groups"] else []),
         *(rules.statistics.output if contents["groups"] else []),
+        *(expand(layout.FEATURES, features=settings.features) if contents["groups"] else []),
         *(layout.RESPONSES.format(recording=name) for name in contents["recordings"]),
         *(LETTERS if contents["letters"] else []),
     ]

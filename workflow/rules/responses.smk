@@ -1,3 +1,4 @@
+from heschl.scheduling.resources import response_mb
 from heschl.simulate.demo import demo_files
 
 SIMULATED = demo_files() if settings.is_demo else []
@@ -18,13 +19,9 @@ def response_job(wildcards):
     )
 
 
-def response_mb(wildcards):
-    """Grows with the files, up to a cap: of a long file, only what was heard is read."""
-    sizes = (path.stat().st_size for path in recording_of(wildcards).files if path.exists())
-    return 700 + min(1200, round(sum(sizes) / 1e6))
-
-
 rule simulate:
+    input:
+        ORIGIN,
     output:
         demo_files(),
     log:
@@ -41,6 +38,7 @@ rule simulate:
 
 rule response:
     input:
+        ORIGIN,
         SIMULATED,
     output:
         layout.RESPONSES,
@@ -49,7 +47,7 @@ rule response:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=lambda wildcards, attempt: response_mb(wildcards) * attempt,
+        mem_mb=lambda wildcards, attempt: response_mb(recording_of(wildcards).files) * attempt,
         runtime=lambda wildcards, attempt: 20 * attempt,
     params:
         job=response_job,

@@ -22,7 +22,6 @@ rule statistics:
             groups=list(study().groups),
             fits=FITS,
             statistics=settings.statistics,
-            seed=settings.seed,
         ),
     shell:
         RUN

@@ -27,7 +27,7 @@ def main(argv: list[str]) -> None:
             _check_study(settings)
     if settings.letters.corpus:
         with collecting(problems):
-            _check_letters(settings)
+            _check_letters(settings.letters.corpus)
     if problems:
         raise InputError(*problems)
     print("No problems found.")
@@ -76,5 +76,10 @@ def _jobs(
     ]
 
 
-def _check_letters(settings: Settings) -> None:
-    pass
+def _check_letters(corpus: Path) -> None:
+    from heschl.thalamocortical.corpus import check_sounds, find_corpus
+
+    utterances = find_corpus(corpus)
+    labels, speakers = {u.label for u in utterances}, {u.speaker for u in utterances}
+    print(f"{corpus}: {len(utterances)} sounds, {len(labels)} labels, {len(speakers)} speakers")
+    check_sounds(utterances)

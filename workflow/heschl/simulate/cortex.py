@@ -26,7 +26,7 @@ class Tuning(NamedTuple):
 
 def draw_tuning(kind: str, rng: np.random.Generator) -> Tuning:
     best = float(round(2 ** rng.uniform(np.log2(400), np.log2(3000))))
-    latency = {"linear": rng.uniform(0.015, 0.04), "memory": rng.uniform(0.08, 0.14)}.get(kind, 0)
+    latency = rng.uniform(0.08, 0.14) if kind == "memory" else 0
     constant = rng.uniform(0.05, 0.09) if kind == "memory" else 0
     return Tuning(kind, best, round(latency * RATE) / RATE, round(constant, 3))
 
@@ -43,13 +43,13 @@ class Ear:
     def drive(self, tuning: Tuning) -> np.ndarray:
         """`(time,)` from 0 to about 1.
 
-        Linear: the compressed level around the best frequency, after a latency. Non-linear: a
-        peak at middling levels, without delay. Memory: the level, delayed and leakily integrated.
+        Linear: the compressed level around the best frequency. Non-linear: peaks at the level's
+        lower and upper quartiles. Memory: the level, delayed and leakily integrated.
         """
         weights = np.exp(-0.5 * (np.log2(self.hertz / tuning.best_frequency) / 0.35) ** 2)
         level = (self.power @ weights.astype(np.float32)) ** (1 / 6)
         if tuning.kind == "nonlinear":
-            return np.exp(-0.5 * ((level - np.median(level)) / (0.5 * level.std())) ** 2)
+            return np.sin(2 * np.pi * np.searchsorted(np.sort(level), level) / len(level)) ** 2
         if tuning.time_constant:
             leak = np.exp(-np.arange(RATE) / (RATE * tuning.time_constant))
             level = np.convolve(level, leak)[: len(level)]

@@ -13,12 +13,12 @@ from heschl.stats.tables import all_tables
 from heschl.store import open_netcdf, write_netcdf, write_table
 
 
-def run(*, groups: list[str], fits: list[Fit], statistics: StatisticsSettings, seed: int) -> None:
+def run(*, groups: list[str], fits: list[Fit], statistics: StatisticsSettings) -> None:
     scores = xr.concat(
         [_score(group, fits) for group in groups], "electrode", coords="minimal", compat="override"
     )
     scores = with_tests(scores, statistics)
-    write_netcdf(scores, layout.SCORES, settings={"statistics": statistics, "seed": seed})
+    write_netcdf(scores, layout.SCORES, settings={"statistics": statistics})
     for name, table in all_tables(scores, statistics.alpha).items():
         write_table(table, layout.ENCODING_TABLE.format(table=name))
     logging.getLogger(__name__).info(
