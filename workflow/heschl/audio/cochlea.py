@@ -157,5 +157,5 @@ def cochleagram(audio: np.ndarray, rate: float, frame_rate: float = FRAME_RATE) 
 
 def cochleagrams(sounds: Iterable[np.ndarray], rate: float) -> list[np.ndarray]:
     """The cochleagram of each sound of a corpus, in parallel. The ear starts at rest for each."""
-    with ThreadPoolExecutor(config.NUMBA_NUM_THREADS) as pool:
+    with ThreadPoolExecutor(config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
         return list(pool.map(lambda sound: cochleagram(sound, rate), sounds))

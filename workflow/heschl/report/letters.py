@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from heschl.report import letters_figures as figures
-from heschl.report.page import Figure, Paragraph, Section, Table
+from heschl.report.page import Block, Figure, Paragraph, Section, Table
 from heschl.report.words import count, listing
 
 PAPER = "Aleksandrovsky, Whitson, Andes, Lynch & Granger"
@@ -48,7 +48,7 @@ def section(
     main = summary[summary["protocol"] == protocol]
     findings = [_accuracy(main, training, len(names)), *_robustness(robustness)]
 
-    blocks = [
+    blocks: list[Block] = [
         Paragraph(
             f"The corpus holds {count(len(labels), 'utterance')} with {count(len(names), 'label')} "
             f"from {count(len(set(speakers)), 'speaker')}. The paper reports about 71% on ISOLET, "
@@ -85,7 +85,7 @@ def section(
     simulated = "The spoken letters are simulated, by a formant synthesiser."
     return Section(
         "Thalamocortical recogniser",
-        list(blocks),
+        blocks,
         findings,
         headlines=[findings[0].split(". ")[0] + "."],
         methods=[_methods(categories.sizes["area"], len(predicted))],

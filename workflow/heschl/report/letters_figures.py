@@ -24,8 +24,7 @@ def accuracy(summary: pd.DataFrame) -> Figure:
         for n, (model, name) in enumerate(MODELS.items()):
             if len(own := rows[rows["model"] == model]):
                 x, y, sd = (100 * own[column] for column in ("train_fraction", "mean", "sd"))
-                style = {"color": COLOURS[n], "marker": MARKERS[n], "zorder": 9 - n}
-                ax.errorbar(x, y, sd, label=name, capsize=2, **style)
+                ax.errorbar(x, y, sd, fmt=f"{MARKERS[n]}-", color=COLOURS[n], label=name, capsize=2)
         ax.set(title=PROTOCOLS[str(protocol)], xlim=(0, 100), ylim=(0, 102))
         ax.set(xlabel=f"{str(protocol).capitalize()} trained on (%)", ylabel="Correct (%)")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)

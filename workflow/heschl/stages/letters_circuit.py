@@ -16,5 +16,7 @@ def run() -> None:
     settings = json.loads(saved.attrs["settings"])
     rng = np.random.default_rng([settings["seed"], 1])
     recognizer = learn_circuit(unpack_areas(saved), saved["category"].values, corpus.labels, rng)
-    model = pack(recognizer, corpus.names).assign_attrs(simulated=corpus.saved.attrs["simulated"])
+    model = pack(recognizer, corpus.names.tolist()).assign_attrs(
+        simulated=corpus.saved.attrs["simulated"]
+    )
     write_netcdf(model, MODEL, settings=settings)

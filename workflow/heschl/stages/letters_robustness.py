@@ -35,7 +35,7 @@ def run(*, plan: Plan, areas: int) -> None:
         hits = [recognizer.predict(version[test]) == labels for version in stretched]
         accuracy.append(np.mean(hits, axis=1))
         heard = listen(recognizer, trials.join([sounds[n] for n in test[:JOINED]], rng), RATE)
-        joined = trials.error_rate(labels[:JOINED], [one.label for one in heard])
+        joined = trials.error_rate(labels[:JOINED].tolist(), [one.label for one in heard])
         errors.append([1 - hits[DURATIONS.index(1)][:JOINED].mean(), joined])
 
     recalled, potentiated = zip(*trials.capacity(STORED, plan.seed), strict=True)

@@ -103,6 +103,6 @@ def learn_transitions(counts: np.ndarray, naive: np.ndarray, codes: np.ndarray) 
         column = naive.copy()
         for before in np.flatnonzero(counts[index]):
             potentiate(column, codes[before], counts[index, before])
-        for before in range(len(codes)):
-            fires[index, before] = respond(column, codes[before], least[before], RECOGNITION)[0]
+        for n in range(len(codes)):
+            fires[index, n] = respond(column, codes[n], least[n], RECOGNITION)[0]
     return fires

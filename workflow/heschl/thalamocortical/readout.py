@@ -28,8 +28,8 @@ class Readout:
         """Both are `(cell, label)`, in steps of LTP."""
         self.excitation = excitation.astype(np.int8)
         padding = ((0, 0), (0, -excitation.shape[1] % VECTOR))
-        self._net = np.pad(self.excitation - inhibition.astype(np.int8), padding)
-        self._taught = excitation.any(axis=0)
+        self._net: np.ndarray = np.pad(self.excitation - inhibition.astype(np.int8), padding)
+        self._taught = np.asarray(excitation.any(axis=0))
 
     @classmethod
     def naive(cls, cells: int, labels: int) -> "Readout":

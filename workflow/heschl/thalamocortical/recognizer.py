@@ -17,6 +17,7 @@ COLUMNS = BRANCHES + FINE  # of an area: its coarse stream, then its fine one
 START = FINE  # the code that opens a sequence; the others are the categories'
 CODES = FINE + 1
 BATCH = 256  # utterances whose activity is held at once
+FEWEST_LESSONS = 1400  # the read-out hears a very small corpus again, up to this many
 PRESENTATIONS = 12_000  # further views of the training utterances are added up to this many
 
 
@@ -67,9 +68,10 @@ def learn_circuit(
     heard = categories.reshape(count, -1, frames).take(order, axis=1)
     response = learn_response(heard, rng)
     readout = Readout.naive(response.max() + 1, labels.max() + 1)
-    for n in range(0, len(order), BATCH):
-        taught = labels[order[n : n + BATCH] % utterances]
-        readout.teach(activity(heard[:, n : n + BATCH], response), taught)
+    for _ in range(min(max(1, FEWEST_LESSONS // len(order)), circuit.SATURATION)):
+        for n in range(0, len(order), BATCH):
+            taught = labels[order[n : n + BATCH] % utterances]
+            readout.teach(activity(heard[:, n : n + BATCH], response), taught)
     return Recognizer(areas, response, readout)
 
 
@@ -95,7 +97,7 @@ def _transitions(sequence: np.ndarray, events: np.ndarray) -> int:
     """
     count, last_coarse, last_fine = 0, START, START
     for category in sequence:
-        coarse, fine = np.int64(category // BRANCHES), np.int64(category)
+        coarse, fine = category // BRANCHES, category
         events[np.uint64(count)] = coarse * CODES + last_coarse
         count += coarse != last_coarse
         events[np.uint64(count)] = (BRANCHES + fine) * CODES + last_fine

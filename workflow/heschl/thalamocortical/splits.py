@@ -36,8 +36,8 @@ def rotate(
     else:  # each label is spread evenly round the ring
         angle = np.empty(len(labels))
         for label in np.unique(labels):
-            size = np.count_nonzero(labels == label)
-            angle[labels == label] = (rng.permutation(size) + rng.random()) / size
+            rows = np.flatnonzero(labels == label)
+            angle[rows] = (rng.permutation(len(rows)) + rng.random()) / len(rows)
         place = angle.argsort().argsort()
     size = int(place.max()) + 1
     count = min(count, size) if size > 1 else 0
