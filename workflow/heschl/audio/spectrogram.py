@@ -55,7 +55,9 @@ def _coefficients() -> np.ndarray:
 
 
 @numba.njit(cache=True, fastmath=True, nogil=True)
-def _cochlea(sound: np.ndarray, ends: np.ndarray, table: np.ndarray, decay: float) -> np.ndarray:
+def _cochlea(
+    sound: np.ndarray, ends: np.ndarray, table: np.ndarray, decay: np.float32
+) -> np.ndarray:
     """Filters, lateral inhibition, half-wave rectifier and leaky integrator, sample by sample."""
     spectrogram = np.empty((len(ends) - 1, 128), np.float32)
     # One flat array with constant offsets lets the compiler prove that its rows do not overlap,
