@@ -9,8 +9,8 @@ dependencies:
   - librosa==1.0.0
   - matplotlib-base==3.11.2
   - mne-base==1.13.2
-  - mne-bids==0.19.0
   - netcdf4==1.7.4
+  - nilearn==0.14.1
   - numba==0.68.0
   - numpy==2.5.4
   - optax==0.2.8
