@@ -1,4 +1,4 @@
-"""heschl: `snakemake --cores 8` runs what ./config.yaml describes, or a simulated demo."""
+# heschl: `snakemake --cores 8` runs what ./config.yaml describes, or a simulated demo.
 
 import sys
 

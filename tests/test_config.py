@@ -2,7 +2,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-
 from heschl.config import load_settings
 from heschl.encoding.lstm import Lstm
 from heschl.encoding.ridge import LaggedRidge

@@ -2,9 +2,8 @@ import re
 import subprocess
 import sys
 
-from running import ROOT
-
 import heschl
+from running import ROOT
 
 
 def test_the_manuals_example():

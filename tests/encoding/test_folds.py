@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from heschl.encoding.data import TEST, TRAIN, UNUSED, VALIDATION, scaling
 from heschl.encoding.folds import make_folds
 from heschl.encoding.segments import Segment, find_segments

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-
 from heschl.encoding.banded import BandedRidge
 from heschl.encoding.data import TEST, TRAIN, Inputs, Run
 from heschl.encoding.folds import make_folds
@@ -15,7 +14,9 @@ from heschl.encoding.saved import Recipe
 from heschl.encoding.segments import find_segments
 from heschl.settings.root import Settings
 
-SETTINGS = Settings.model_validate({"networks": {"max_epochs": 4, "batch": 4}, "ridge": {"bumps": 3}})
+SETTINGS = Settings.model_validate(
+    {"networks": {"max_epochs": 4, "batch": 4}, "ridge": {"bumps": 3}}
+)
 NAMES = ["ridge", "lagged-ridge", "banded-ridge", "mlp", "cnn", "2-lstm4", "ensemble"]
 
 

@@ -5,7 +5,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-
 from heschl import LSTM
 from heschl.encoding import network, training
 from heschl.encoding.cnn import Cnn
@@ -103,7 +102,9 @@ def test_state_carries_on_through_a_segment_and_not_beyond(echo):
 def test_cnn_in_windows_equals_cnn_at_once(echo):
     inputs, net = echo[0], Cnn(units=4)
     params = net.initial(2, np.random.default_rng(0))
-    whole = net.body(params, net.rest(1, 2), inputs.x[1000:, None], inputs.age[1000:, None], keep_all)
+    whole = net.body(
+        params, net.rest(1, 2), inputs.x[1000:, None], inputs.age[1000:, None], keep_all
+    )
     member = params | {"x_mean": np.float32(0), "x_scale": np.float32(1)}
     windowed = net.activity(member, inputs, np.arange(1000, 3000))["hidden"][-1]
     assert close(windowed, whole[0]["hidden"][-1][:, 0])

@@ -1,14 +1,14 @@
 import jax
 import numpy as np
 import pytest
-from sklearn.base import clone
-
 from heschl import Ridge
 from heschl.encoding import moments
 from heschl.encoding.data import Inputs
 from heschl.encoding.lags import Design, lag_basis
 from heschl.encoding.penalties import inner_error, penalty_grid
 from heschl.errors import InputError
+from scipy.ndimage import gaussian_filter
+from sklearn.base import clone
 
 
 def problem(frames, columns, targets, seed=0, noise=1.0):
@@ -68,6 +68,15 @@ def test_inner_error_is_the_error_of_refitting(equal_eigenvalues):
         nothing = moments.empty(12, 5)
         blocks = [moments.accumulate(nothing, x.__getitem__, y.__getitem__, p) for p in parts]
         np.testing.assert_allclose(inner_error(blocks, np.ones(12), grid), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("columns", [20, 50])  # with 12 bumps, in float64 and in float32
+def test_smooth_features_of_low_rank_do_not_mislead_the_search(columns):
+    random = np.random.default_rng(0)
+    x = gaussian_filter(random.normal(size=(3000, columns)), (12, 3))
+    signal = x[:, 5:10] / x.std()
+    model = Ridge(lags=0.5).fit(x[:2500], (signal + random.normal(size=signal.shape))[:2500])
+    assert np.mean((model.predict(x) - signal)[2500:] ** 2, axis=0).max() < 0.1
 
 
 def test_noise_is_penalised_more_than_signal():

@@ -1,4 +1,4 @@
-"""Settings, the study, and the command that every rule runs."""
+# Settings, the study, and the command that every rule runs.
 
 from functools import cache
 from pathlib import Path
@@ -52,5 +52,3 @@ def required(files, key):
     if not files:
         raise InputError(f"This target needs {key}. Set it in config.yaml.")
     return list(files)
-
-

@@ -1,4 +1,4 @@
-"""Stimuli to feature sets."""
+# Stimuli to feature sets.
 
 from heschl.features.registry import feature_files, feature_module, feature_settings
 

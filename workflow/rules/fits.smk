@@ -1,4 +1,4 @@
-"""Responses and features to fitted models."""
+# Responses and features to fitted models.
 
 import math
 import re

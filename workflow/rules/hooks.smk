@@ -1,5 +1,6 @@
-"""Checks before anything is computed, and the last lines of a run."""
+# Checks before anything is computed, and the last lines of a run.
 
+from heschl.scheduling.demo import separate_demo
 from heschl.scheduling.launch import show_causes, show_findings
 
 
@@ -11,6 +12,7 @@ onstart:
 
                 check_study(study(), settings)
             check_letters()
+        separate_demo(settings.is_demo)
 
 
 onsuccess:

@@ -33,6 +33,8 @@ def cochleagram_job(wildcards):
 
 
 rule simulate_letters:
+    input:
+        ORIGIN,
     output:
         directory(letters_layout.DEMO_CORPUS),
     log:
@@ -49,6 +51,7 @@ rule simulate_letters:
 
 rule cochleagrams:
     input:
+        ORIGIN,
         [CORPUS] if settings.is_demo else [],
     output:
         letters_layout.COCHLEAGRAMS,

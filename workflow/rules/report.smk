@@ -1,4 +1,4 @@
-"""One page for all results."""
+# One page for all results.
 
 
 @cache

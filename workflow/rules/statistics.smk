@@ -1,4 +1,4 @@
-"""Fits to scores and comparisons."""
+# Fits to scores and comparisons.
 
 from heschl.stages.statistics_layout import TABLES
 

@@ -37,7 +37,9 @@ class BandedRidge(LaggedRidge):
         """`(bump × feature, component)`: standardises a band and keeps its leading components."""
         design = self.design(band)
         nothing = moments.empty(design.columns, 1)
-        whole = moments.accumulate(nothing, design, lambda rows: np.zeros((len(rows), 1), "f"), rows)
+        whole = moments.accumulate(
+            nothing, design, lambda rows: np.zeros((len(rows), 1), "f"), rows
+        )
         gain = 1 / scales(whole)[0]
         _, axes = jnp.linalg.eigh((whole.xx * np.outer(gain, gain)).astype("float32"))
         return (gain[:, None] * np.asarray(axes)[:, -COMPONENTS:]).astype(np.float32)

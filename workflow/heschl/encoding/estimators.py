@@ -27,7 +27,9 @@ def _is_segments(x: Any) -> bool:
 def _joined(name: str, parts: Any) -> tuple[np.ndarray, np.ndarray]:
     """`(time, column)` in float32, and the length of each part."""
     arrays = [np.asarray(part, np.float32) for part in parts]
-    if any(a.ndim not in (1, 2) or not a.size or a.shape[1:] != arrays[0].shape[1:] for a in arrays):
+    if any(
+        a.ndim not in (1, 2) or not a.size or a.shape[1:] != arrays[0].shape[1:] for a in arrays
+    ):
         shapes = ", ".join(str(a.shape) for a in arrays[:5])
         raise InputError(f"{name} must be (time, column), with equal columns; it is {shapes}.")
     joined = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)

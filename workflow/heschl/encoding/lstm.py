@@ -15,12 +15,12 @@ Pair = tuple[Array, Array]
 
 def _gates(z: Array) -> Array:
     """σ on three quarters and tanh on the last, in one pass: σ(z) = (1 + tanh(z / 2)) / 2."""
-    half = np.repeat(np.float32([0.5, 0.5, 0.5, 1]), z.shape[-1] // 4)
+    half = np.repeat(np.array([0.5, 0.5, 0.5, 1], "f"), z.shape[-1] // 4)
     return jnp.tanh(z * half) * half + (1 - half)
 
 
 def _forward(u: Array, drive: Array, keep: Array, state: Pair) -> tuple[Pair, tuple]:
-    def step(state: Pair, frame: Pair) -> tuple[Pair, tuple[Array, Array, Array]]:
+    def step(state: Pair, frame: Pair) -> tuple[Pair, Tree]:
         drive, keep = frame
         gates = _gates(drive + keep * (state[0] @ u))
         i, f, o, g = jnp.split(gates, 4, axis=1)
@@ -82,7 +82,7 @@ class Lstm(Network):
         for layer, inputs in enumerate([features] + [n] * (self.layers - 1)):
             params[f"w{layer}"] = uniform(random, inputs, 4 * n)
             params[f"u{layer}"] = uniform(random, n, 4 * n)
-            params[f"b{layer}"] = np.repeat(np.float32([0, 1, 0, 0]), n)  # start by remembering
+            params[f"b{layer}"] = np.repeat(np.array([0, 1, 0, 0], "f"), n)  # forget little
         return params
 
     def rest(self, streams: int, features: int) -> Tree:

@@ -63,10 +63,9 @@ def _add_chunk(moments: Moments, x: jax.Array, y: jax.Array, n: jax.Array) -> Mo
 
 
 def empty(columns: int, electrodes: int) -> Moments:
-    zeros = np.zeros
-    shapes = (), columns, electrodes, (columns, columns)
-    arrays = *map(zeros, shapes), zeros((columns, electrodes), "float32"), zeros(electrodes)
-    return Moments(*jax.device_put(arrays))
+    n, x, y = np.zeros(()), np.zeros(columns), np.zeros(electrodes)
+    xx, xy = np.zeros((columns, columns)), np.zeros((columns, electrodes), np.float32)
+    return Moments(*jax.device_put((n, x, y, xx, xy, y)))
 
 
 def accumulate(moments: Moments, design: Rows, response: Rows, rows: np.ndarray) -> Moments:

@@ -131,7 +131,9 @@ class Network(ABC):
             results = progress.best | dict(zip(HISTORY, history, strict=True))
             for lane, fold in enumerate(folds):
                 yield scalings[fold] | {name: values[lane] for name, values in results.items()}
-            run.report(f"fit {first + len(together)} of {len(lanes)}, {progress.epochs.max()} epochs")
+            run.report(
+                f"fit {first + len(together)} of {len(lanes)}, {progress.epochs.max()} epochs"
+            )
 
     def _learner(
         self, streams: int, features: int, electrodes: int, seed: tuple[int, ...], decay: float
@@ -140,9 +142,9 @@ class Network(ABC):
         params = self.initial(features, random)
         params["readout"] = np.zeros((self.units + 1, electrodes), np.float32)
         adam = jax.tree.map(lambda a: np.zeros(a.shape, a.dtype), jax.eval_shape(ADAM.init, params))
-        key = random.integers(2**32, size=2, dtype=np.uint32)
-        error, rate, decay = np.float32([0, self.learning_rate, decay])
-        return Learner(params, adam, self.rest(streams, features), error, key, rate, decay)  # type: ignore[arg-type]
+        key: Tree = random.integers(2**32, size=2, dtype=np.uint32)
+        error, rate, decay = np.array([0, self.learning_rate, decay], np.float32)
+        return Learner(params, adam, self.rest(streams, features), error, key, rate, decay)
 
     @staticmethod
     def members(weights: Weights) -> Iterator[Weights]:

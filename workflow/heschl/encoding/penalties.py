@@ -44,16 +44,18 @@ def penalty_grid(s: np.ndarray, count: int) -> np.ndarray:
     return penalty
 
 
-def _rotate(v: jax.Array, gain: jax.Array, xy: jax.Array) -> jax.Array:
-    return (gain[:, None] * v).astype("float32").T @ xy
+def _rotate(v: jax.Array, gain: np.ndarray, xy: jax.Array) -> jax.Array:
+    return (v * gain[:, None]).astype("float32").T @ xy
 
 
 @jax.jit
 def solve(moments: Moments, gain: np.ndarray) -> Path:
-    gram = moments.xx * jnp.outer(gain, gain)
+    gram = moments.xx * gain * gain[:, None]
     s, v = jnp.linalg.eigh(gram if len(gram) <= EXACT_COLUMNS else gram.astype("float32"))
-    s = jnp.maximum(s.astype("float64"), 0)
-    return Path(gain, s, v, _rotate(v, jnp.asarray(gain), moments.xy))
+    # Directions at the level of rounding hold no data, and 1 / λ would magnify their noise.
+    real = s > s[-1] * (1e-13 if s.dtype == "float64" else 1e-6)
+    c = _rotate(v, gain, moments.xy)
+    return Path(gain, jnp.where(real, s, 0).astype("float64"), v, c * real[:, None])
 
 
 @jax.jit
@@ -82,13 +84,14 @@ def _held_out_error(train: Moments, held: Moments, gain: np.ndarray, grid: np.nd
     coupling = jnp.where(same, 0, gram / jnp.where(same, 1, s - s[:, None]))
     c = c.astype("float64")
     d = 1 / (s + grid[:, None])
-    linear = 2 * c * (coupling @ c - _rotate(v, jnp.asarray(gain), xy))
+    linear = 2 * c * (coupling @ c - _rotate(v, gain, xy))
     return d @ linear + (d**2 * jnp.diag(gram)) @ c**2
 
 
 def inner_error(blocks: Sequence[Moments], gain: np.ndarray, grid: np.ndarray) -> np.ndarray:
     """`(penalty, electrode)` error of cross-validation over `blocks`, up to a constant."""
-    return sum(
+    errors = [
         np.asarray(_held_out_error(total([*blocks[:k], *blocks[k + 1 :]]), held, gain, grid))
         for k, held in enumerate(blocks)
-    )  # type: ignore[return-value]
+    ]
+    return np.sum(errors, axis=0)

@@ -56,7 +56,7 @@ def inner_blocks(
     Frames that all outer folds use are summed once. The rest are added, never subtracted, so that
     test responses leave no rounding trace.
     """
-    block, common = inner_fold(fitted.any(axis=0)), fitted.all(axis=0)
+    block, common = inner_fold(np.any(fitted, axis=0)), np.all(fitted, axis=0)
 
     def add(starts: list[Moments], mask: np.ndarray) -> list[Moments]:
         return [

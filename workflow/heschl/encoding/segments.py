@@ -45,9 +45,7 @@ def stimulus_frames(file: "xr.Dataset") -> dict[str, int]:
     return dict(zip(file["stimulus"].values.tolist(), file["frames"].values.tolist(), strict=True))
 
 
-def stored_rows(
-    frames: Mapping[str, int], spans: Iterable[tuple[str, int, int]]
-) -> np.ndarray:
+def stored_rows(frames: Mapping[str, int], spans: Iterable[tuple[str, int, int]]) -> np.ndarray:
     """Where (stimulus, start, length) spans lie in a file that has `frames` end to end."""
     offsets = dict(zip(frames, np.cumsum([0, *frames.values()]), strict=False))
     return np.concatenate([offsets[name] + start + np.arange(n) for name, start, n in spans])

@@ -36,7 +36,7 @@ class Window(NamedTuple):
     y: Array  # (scored time × stream, electrode), standardised; NaN if missing, 0 if not scored
     scored: Array  # (scored time × stream,): 1 or 0
     energy: Array  # Σ y²
-    count: Array  # values in y that count
+    values: Array  # how many in y count
 
 
 class Learner(NamedTuple):
@@ -95,7 +95,7 @@ def gradient(
 
     h, pull_back, state = jax.vjp(top, params, has_aux=True)
     error, dh, dw = squared_error(h, params["readout"], window, gaps)
-    gain = 2 / jnp.maximum(window.count, 1)
+    gain = 2 / jnp.maximum(window.values, 1)
     return error, pull_back(gain * dh)[0] | {"readout": gain * dw}, state
 
 
@@ -133,7 +133,7 @@ def validate(net: Body, params: Tree, state: Tree, window: Window, gaps: bool) -
     def lane(params: Tree, state: Tree, window: Window) -> Array:
         h = net.body(params, state, window.x, window.age, keep_all)[0]["hidden"][-1]
         h = h[-len(window.scored) // h.shape[1] :]
-        return squared_error(h, params["readout"], window, gaps)[0] / jnp.maximum(window.count, 1)
+        return squared_error(h, params["readout"], window, gaps)[0] / jnp.maximum(window.values, 1)
 
     return _over_lanes(lane, params, state, window)
 

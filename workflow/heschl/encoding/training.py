@@ -64,7 +64,7 @@ def train(
     if checkpoint and checkpoint.exists():
         progress = _load(progress, checkpoint)
     learner = jax.device_put(progress.learner)
-    count = np.maximum(sum(np.asarray(window.count) for window in windows), 1)
+    count = np.maximum(sum(np.asarray(window.values) for window in windows), 1)
     saved = time.monotonic()
     for epoch in range(progress.epochs.max(), max_epochs):
         active = progress.patient(patience)

@@ -38,7 +38,9 @@ def validation_layouts(masks: np.ndarray, age: np.ndarray, length: int) -> list[
         layout = np.full((2 * length, len(pieces)), -1)
         for stream, piece in zip(layout.T, pieces, strict=True):
             context = min(length, age[piece[0]])
-            stream[length - context : length + len(piece)] = range(piece[0] - context, piece[-1] + 1)
+            stream[length - context : length + len(piece)] = range(
+                piece[0] - context, piece[-1] + 1
+            )
         layouts.append(layout)
     streams = max(layout.shape[1] for layout in layouts)
     return [np.pad(a, ((0, 0), (0, streams - a.shape[1])), constant_values=-1) for a in layouts]

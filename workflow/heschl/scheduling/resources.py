@@ -7,7 +7,6 @@ from typing import Any
 
 import psutil
 
-
 # Megabytes to start with and for each megabyte of input, and minutes for 200 MB of input.
 NEEDS: dict[str, dict[str, float]] = {
     "feature_set": {"base_mb": 1500, "per_input_mb": 0, "minutes": 20},
@@ -43,6 +42,6 @@ def fit_to_machine(workflow: Any) -> None:
     if given.nodes is not None or not given.cores or workflow.remote_exec:
         return
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workflow.register_resource("_cores", min(given.cores, cores))
+    workflow.register_resource("_cores", min(given.cores, cores or 1))
     if not {"mem", "mem_mb", "mem_mib"} & set(workflow.global_resources.keys()):
         workflow.register_resource("mem_mb", int(0.8 * psutil.virtual_memory().total / 1e6))

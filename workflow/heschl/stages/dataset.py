@@ -18,7 +18,9 @@ def run(
     rate = float(files[0].attrs["rate"])
     frames = dict(sorted(stimulus_frames(files[0]).items()))
     segments = find_segments(frames, [(block.onset, block.duration) for block in blocks], rate)
-    spans = [(segment.stimulus, segment.start, segment.stop - segment.start) for segment in segments]
+    spans = [
+        (segment.stimulus, segment.start, segment.stop - segment.start) for segment in segments
+    ]
     names, starts, lengths = map(list, zip(*spans, strict=True))
     counts = [file.sizes["electrode"] for file in files]
 

@@ -21,7 +21,9 @@ def run(*, group: str, features: str, model: str, recipe: Recipe, seed: int, cod
     names = {"group": group, "features": features, "model": model}
     title = f"{model} on {features} ({group})"
     dataset = open_netcdf(layout.DATASET.format(**names))
-    sets = {name: open_netcdf(layout.FEATURES.format(features=name)) for name in features.split("+")}
+    sets = {
+        name: open_netcdf(layout.FEATURES.format(features=name)) for name in features.split("+")
+    }
     inputs = dataset_inputs(dataset, list(sets.values()))
     y, roles = dataset["response"].values, dataset["role"].values
 

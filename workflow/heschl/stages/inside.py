@@ -7,8 +7,8 @@ import xarray as xr
 
 from heschl.encoding.data import UNUSED
 from heschl.encoding.inside import look_inside
-from heschl.encoding.network import Network
 from heschl.encoding.loading import saved_model, unpack
+from heschl.encoding.network import Network
 from heschl.encoding.saved import dataset_inputs
 from heschl.stages import layout
 from heschl.store import open_netcdf, write_netcdf
