@@ -104,8 +104,8 @@ def same_loss(ours: np.ndarray, theirs: np.ndarray, data: Data) -> Agreement:
 
 
 def to_same_loss(result: Result) -> Result:
-    """From seconds per epoch to seconds until each is within 0.1% of the worse one's best."""
-    target = 1.001 * max(curve.min() for curve in result.answers)
+    """From seconds per epoch to seconds until each is 98% of the way to the worse one's best."""
+    target = 1 - 0.98 * (1 - max(curve.min() for curve in result.answers))
     a, b = (1 + int(np.argmax(curve <= target)) for curve in result.answers)
     agreement = Agreement(result.agreement.holds, f"loss {target:.3f} in {a} and {b} epochs")
     return result._replace(ours=a * result.ours, theirs=b * result.theirs, agreement=agreement)
@@ -159,8 +159,8 @@ EPOCHS = [
 ]
 TO_LOSS = Case(
     "1-lstm50, to the same loss",
-    "Both train for 25 epochs. The time is that share of the fit which comes within 0.1% of the "
-    "worse of their best validation losses.",
+    "Both train for 25 epochs. The time is that share of the fit which gets 98% of the way from "
+    "predicting the mean to the worse of their best validation losses.",
     partial(problem, 1, 50, 25),
     heschl_fit,
     {"PyTorch": torch_epochs},

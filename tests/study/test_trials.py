@@ -85,3 +85,12 @@ def test_rows_that_cannot_be_right(tmp_path):
     }.items():
         table(settings["trials"], HEADER, *rows)
         assert message in refusal(settings)
+
+
+def test_a_stimulus_array_beside_a_raw_recording_needs_its_rate(tmp_path):
+    raw_file(tmp_path / "raw.fif", noise(20))
+    np.save(tmp_path / "a.npy", noise(1).T)
+    trials = table(
+        tmp_path / "t.tsv", "subject stimulus response onset", (1, "a.npy", "raw.fif", 3)
+    )
+    assert "a.npy: does not state its sampling rate" in refusal({"trials": trials})

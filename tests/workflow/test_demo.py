@@ -18,7 +18,7 @@ letters: {train_fractions: [0.5], splits: 2, areas: 16, baselines: [literal]}
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     (folder / "config.yaml").write_text(CONFIG)
-    assert "On simulated data" in heschl("--cores", "8", cwd=folder).stdout
+    assert "Simulated: " in heschl("--cores", "8", cwd=folder).stdout
     return folder
 
 

@@ -31,13 +31,13 @@ class Cnn(Network):
     def body(
         self, params: Tree, state: Tree, x: Array, age: Array, drop: Drop
     ) -> tuple[dict[str, list[Array]], Tree]:
-        h = dense(drop(x), params["w"], params["b"])
+        h = dense(drop(x), params["w"]) + params["b"]
         hidden, after = [], []
         for layer, past in enumerate(state):
             history = jnp.concatenate([past.swapaxes(0, 1), h])
             after.append(history[len(h) :].swapaxes(0, 1))
             earlier = history[: len(h)] * (age >= 2**layer)[..., None]
             taps = jnp.concatenate([h, earlier], axis=-1)
-            h = h + jax.nn.gelu(dense(taps, params[f"w{layer}"], params[f"b{layer}"]))
+            h = h + jax.nn.gelu(dense(taps, params[f"w{layer}"]) + params[f"b{layer}"])
             hidden.append(h)
         return {"hidden": hidden}, after

@@ -11,8 +11,9 @@ import numpy as np
 from heschl.encoding.cnn import Cnn
 from heschl.encoding.data import TRAIN, VALIDATION, Inputs, Labelled, Run, Weights, widen
 from heschl.encoding.lags import Design
-from heschl.encoding.ridge import INNER_FOLDS, LaggedRidge, fitted_frames, inner_fold
+from heschl.encoding.ridge import LaggedRidge, fitted_frames, inner_fold
 
+MEMBERS = 5
 BANDS = 32
 ADAPTATION_SECONDS = 0.16
 GUARD_SECONDS = 0.25
@@ -32,7 +33,7 @@ def adapted(inputs: Inputs) -> Inputs:
 def bag_roles(mask: np.ndarray, inputs: Inputs) -> np.ndarray:
     """`(member, time)` roles in which each member validates on one inner fold of `mask`."""
     guard = min(round(GUARD_SECONDS * inputs.rate), mask.sum() // 50)
-    held = mask & (inner_fold(mask) == np.arange(INNER_FOLDS)[:, None])
+    held = mask & (inner_fold(mask, MEMBERS) == np.arange(MEMBERS)[:, None])
     near = np.array([widen(h, inputs.segments, before=guard, after=guard) for h in held])
     return TRAIN * (mask & ~near) + VALIDATION * held
 

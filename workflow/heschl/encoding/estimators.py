@@ -13,9 +13,11 @@ from numpy.typing import ArrayLike
 
 from heschl.encoding.data import TRAIN, VALIDATION, Inputs, Model, Run, widen
 from heschl.encoding.lstm import Lstm
-from heschl.encoding.ridge import INNER_FOLDS, LaggedRidge
+from heschl.encoding.ridge import LaggedRidge
 from heschl.encoding.segments import LEAD_IN_SECONDS
 from heschl.errors import InputError, hint
+
+FEWEST_FRAMES = 10
 
 Arrays = ArrayLike | list[ArrayLike]
 
@@ -61,8 +63,8 @@ class _Estimator:
                 f"X has {inputs.segments[:5]} frames and Y has {lengths[:5]}. Both need time on "
                 "their first axis."
             )
-        if len(y) < 2 * INNER_FOLDS:
-            raise InputError(f"{len(y)} frames are too few to fit; give {2 * INNER_FOLDS} or more.")
+        if len(y) < FEWEST_FRAMES:
+            raise InputError(f"{len(y)} frames are too few to fit; give {FEWEST_FRAMES} or more.")
         if not np.isfinite(y.sum()) and np.isinf(y).any():
             raise InputError("Y holds infinite values. Set them to NaN to leave them out.")
         self._fitted, self._flat = self._model(), np.ndim(parts[0]) == 1

@@ -13,63 +13,51 @@ from heschl.encoding.steps import Drop, Tree
 Pair = tuple[Array, Array]
 
 
-def _gates(z: Array) -> Array:
-    """σ on three quarters and tanh on the last, in one pass: σ(z) = (1 + tanh(z / 2)) / 2."""
-    half = np.repeat(np.array([0.5, 0.5, 0.5, 1], "f"), z.shape[-1] // 4)
-    return jnp.tanh(z * half) * half + (1 - half)
+def _forward(u: Array, b: Array, drive: Array, keep: Array, state: Pair) -> tuple[Pair, tuple]:
+    """Also keeps each frame's local derivatives, found while its gates are still in the cache."""
+    # One pass gives all four gates, as σ(z) = (1 + tanh(z / 2)) / 2.
+    half = np.repeat(np.array([0.5, 0.5, 0.5, 1], "f"), len(u))
 
-
-def _forward(u: Array, drive: Array, keep: Array, state: Pair) -> tuple[Pair, tuple]:
     def step(state: Pair, frame: Pair) -> tuple[Pair, Tree]:
         drive, keep = frame
-        gates = _gates(drive + keep * (state[0] @ u))
-        i, f, o, g = jnp.split(gates, 4, axis=1)
-        c = i * g + f * keep * state[1]
-        h = o * jnp.tanh(c)
-        return (h, c), (h, c, gates)
+        *gates, g = jnp.split(jnp.tanh((drive + b + keep * (state[0] @ u)) * half), 4, axis=1)
+        i, f, o = (0.5 * gate + 0.5 for gate in gates)
+        before = keep * state[1]
+        c = i * g + f * before
+        squashed = jnp.tanh(c)
+        h = o * squashed
+        by_gate = g * i * (1 - i), before * f * (1 - f), h * (1 - o), i * (1 - g**2)
+        return (h, c), (h, c, (by_gate, o - h * squashed, keep * f))
 
-    _, (h, c, gates) = lax.scan(step, state, (drive, keep))
-    return (h, c), (u, keep, state, h, c, gates)
+    _, (h, c, slopes) = lax.scan(step, state, (drive, keep))
+    return (h, c), (u, keep, state[0], h, slopes)
 
 
-def _backward(saved: tuple, cotangent: Pair) -> tuple[Array, Array, None, None]:
+def _backward(saved: tuple, cotangent: Pair) -> tuple[Array, Array, Array, None, None]:
     """Only dz is found step by step; the gradient of U is then a single product."""
-    u, keep, state, h, c, gates = saved
-    h_before, c_before = (
-        keep * jnp.concatenate([first[None], rest[:-1]])
-        for first, rest in zip(state, (h, c), strict=True)
-    )
+    u, keep, first, h, slopes = saved
     u_t = u.T
 
     def step(later: Pair, frame: tuple) -> tuple[Pair, Array]:
-        dh, c, c_before, gates, keep = frame
-        i, f, o, g = jnp.split(gates, 4, axis=1)
-        squashed = jnp.tanh(c)
+        dh, keep, ((c_by_i, c_by_f, h_by_o, c_by_g), h_by_c, c_by_before) = frame
         dh = dh + later[0]
-        dc = later[1] + dh * o * (1 - squashed**2)
-        dz = jnp.concatenate(
-            [
-                dc * g * i * (1 - i),
-                dc * c_before * f * (1 - f),
-                dh * squashed * o * (1 - o),
-                dc * i * (1 - g**2),
-            ],
-            axis=1,
-        )
-        return (keep * (dz @ u_t), keep * dc * f), dz
+        dc = later[1] + dh * h_by_c
+        dz = jnp.concatenate([dc * c_by_i, dc * c_by_f, dh * h_by_o, dc * c_by_g], axis=1)
+        return (keep * (dz @ u_t), dc * c_by_before), dz
 
-    zero = jnp.zeros_like(state[0])
-    _, dz = lax.scan(step, (zero, zero), (cotangent[0], c, c_before, gates, keep), reverse=True)
-    return jnp.tensordot(h_before, dz, ((0, 1), (0, 1))), dz, None, None
+    zero = jnp.zeros_like(first)
+    _, dz = lax.scan(step, (zero, zero), (cotangent[0], keep, slopes), reverse=True)
+    h_before = keep * jnp.concatenate([first[None], h[:-1]])
+    return jnp.tensordot(h_before, dz, ((0, 1), (0, 1))), dz.sum(axis=(0, 1)), dz, None, None
 
 
 @jax.custom_vjp
-def recur(u: Array, drive: Array, keep: Array, state: Pair) -> Pair:
+def recur(u: Array, b: Array, drive: Array, keep: Array, state: Pair) -> Pair:
     """Hidden and cell states, `(time, stream, unit)`. Gradients flow from h, and stop at `state`.
 
-    `drive` is Wx + b, and `keep` is 0 at the frames where a segment begins.
+    `drive` is Wx, and `keep` is 0 at the frames where a segment begins.
     """
-    return _forward(u, drive, keep, state)[0]
+    return _forward(u, b, drive, keep, state)[0]
 
 
 recur.defvjp(_forward, _backward)
@@ -94,8 +82,8 @@ class Lstm(Network):
         keep = (age > 0)[..., None].astype(x.dtype)
         hidden, cell = [], []
         for layer, start in enumerate(state):
-            drive = dense(drop(x), params[f"w{layer}"], params[f"b{layer}"])
-            x, c = recur(params[f"u{layer}"], drive, keep, start)
+            drive = dense(drop(x), params[f"w{layer}"])
+            x, c = recur(params[f"u{layer}"], params[f"b{layer}"], drive, keep, start)
             hidden.append(x)
             cell.append(c)
         state = [(h[-1], c[-1]) for h, c in zip(hidden, cell, strict=True)]

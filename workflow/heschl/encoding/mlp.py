@@ -27,6 +27,6 @@ class Mlp(Network):
     ) -> tuple[dict[str, list[Array]], Tree]:
         hidden = []
         for layer in range(self.layers):
-            x = jax.nn.gelu(dense(drop(x), params[f"w{layer}"], params[f"b{layer}"]))
+            x = jax.nn.gelu(dense(drop(x), params[f"w{layer}"]) + params[f"b{layer}"])
             hidden.append(x)
         return {"hidden": hidden}, state

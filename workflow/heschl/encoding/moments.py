@@ -47,6 +47,15 @@ def total(parts: Iterable[Moments]) -> Moments:
     return first
 
 
+def _gram(x: jax.Array) -> jax.Array:
+    """XᵀX. XLA does not use its symmetry, so a wide one is split to skip the lower blocks."""
+    if x.shape[1] <= EXACT_COLUMNS // 2:
+        return x.T @ x
+    left, right = jnp.array_split(x, 2, axis=1)
+    corner = left.T @ right
+    return jnp.block([[_gram(left), corner], [corner.T, _gram(right)]])
+
+
 @jax.jit
 def _add_chunk(moments: Moments, x: jax.Array, y: jax.Array, n: jax.Array) -> Moments:
     real = (jnp.arange(len(x)) < n).astype("float32")
@@ -59,7 +68,7 @@ def _add_chunk(moments: Moments, x: jax.Array, y: jax.Array, n: jax.Array) -> Mo
     x = (x - x_mean.astype(x.dtype)) * real[:, None]
     xy = x.astype("float32").T @ y
     yy = real @ y**2 - n * y_mean**2
-    return merge(moments, Moments(n, x0 + x_mean, y0 + y_mean, x.T @ x, xy, yy))
+    return merge(moments, Moments(n, x0 + x_mean, y0 + y_mean, _gram(x), xy, yy))
 
 
 def empty(columns: int, electrodes: int) -> Moments:

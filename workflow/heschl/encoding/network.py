@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 import jax
@@ -24,8 +24,8 @@ def uniform(random: np.random.Generator, inputs: int, outputs: int) -> np.ndarra
     return (random.uniform(-1, 1, (inputs, outputs)) / np.sqrt(inputs)).astype(np.float32)
 
 
-def dense(x: Array, w: Array, b: Array) -> Array:
-    return (x.reshape(-1, len(w)) @ w + b).reshape(*x.shape[:-1], -1)
+def dense(x: Array, w: Array) -> Array:
+    return (x.reshape(-1, len(w)) @ w).reshape(*x.shape[:-1], -1)
 
 
 def lanes_at_once(lane_bytes: int) -> int:
@@ -43,8 +43,9 @@ class Network(ABC):
 
     layers: int = 1
     units: int = 50
-    max_epochs: int = 200
-    patience: int = 30
+    # Compiled steps are looked up by the network's value, and these two do not change them.
+    max_epochs: int = field(default=200, compare=False)
+    patience: int = field(default=30, compare=False)
     learning_rate: float = 0.003
     batch: int = 32
     truncation: float = 0.5

@@ -14,7 +14,7 @@ from heschl.encoding.moments import Moments, Rows
 from heschl.encoding.penalties import inner_error, penalty_grid, solve, weights_at
 from heschl.errors import InputError
 
-INNER_FOLDS = 5
+INNER_FOLDS = 3
 MAX_COLUMNS = 8192
 
 
@@ -43,9 +43,9 @@ def alike_electrodes(y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Ro
         yield np.array(group), ~np.isnan(y[:, group[0]]), y[:, group].__getitem__
 
 
-def inner_fold(used: np.ndarray) -> np.ndarray:
-    """Each frame's inner fold, which is two contiguous tenths of the frames in use."""
-    return (np.cumsum(used) - 1) * 2 * INNER_FOLDS // max(used.sum(), 1) % INNER_FOLDS
+def inner_fold(used: np.ndarray, count: int = INNER_FOLDS) -> np.ndarray:
+    """Each frame's inner fold, which is two contiguous stretches of the frames in use."""
+    return (np.cumsum(used) - 1) * 2 * count // max(used.sum(), 1) % count
 
 
 def inner_blocks(

@@ -141,7 +141,7 @@ def _models(settings: Settings) -> str:
     sentences = [f"The model {MODELS[m].format(lags=lags)}" for m in models if m in MODELS]
     if any("ridge" in model for model in models):
         sentences.append(
-            "Ridge penalties were chosen per electrode, by five-fold cross-validation within the "
+            "Ridge penalties were chosen per electrode, by three-fold cross-validation within the "
             f"frames that were not tested, from a grid of {settings.ridge.penalties} effective "
             "degrees of freedom."
         )

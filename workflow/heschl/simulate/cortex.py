@@ -20,8 +20,8 @@ class Tuning(NamedTuple):
 
     @property
     def integration_time(self) -> float:
-        """Seconds of past sound that hold 90% of the weight."""
-        return self.latency + self.time_constant * np.log(10)
+        """Seconds of past sound that hold 90% of the squared weight."""
+        return self.latency + self.time_constant * np.log(10) / 2
 
 
 def draw_tuning(kind: str, rng: np.random.Generator) -> Tuning:

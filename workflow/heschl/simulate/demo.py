@@ -13,8 +13,8 @@ TRUTH = ROOT / "truth.tsv"
 SUBJECTS = ("01", "02", "03")
 BLOCKS = tuple(
     Block(
-        onset=15 * (n // 2) + 3 * (n % 2),
-        duration=(3, 12)[n % 2],
+        onset=16 * (n // 2) + 3 * (n % 2),
+        duration=(3, 13)[n % 2],
         trial_type=("music", "speech")[n % 2],
     )
     for n in range(9)

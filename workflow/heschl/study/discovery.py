@@ -3,7 +3,7 @@
 from heschl.errors import InputError, collecting
 from heschl.settings.study import Preprocessing, StudySettings
 from heschl.study.bids import bids_recordings, is_simulated
-from heschl.study.model import Block, Recording, Study
+from heschl.study.model import Block, Recording, Study, is_array
 from heschl.study.stimuli import check_conditions, is_modelled, read_blocks
 from heschl.study.trials import table_recordings
 
@@ -64,12 +64,14 @@ def _rate(recordings: list[Recording], settings: StudySettings, raw: Preprocessi
     """The one frame rate of the study."""
     arrays = [recording.runs[0].signal for recording in recordings if recording.is_ready]
     rate = settings.rate
-    if arrays and rate is None:
+    given = [s.path for recording in recordings for s in recording.stimuli if is_array(s.path)]
+    if rate is None and (arrays or given):
         from heschl.arrays import read_array
 
-        rate = read_array(arrays[0]).rate
-        if rate is None:
-            raise InputError(f"{arrays[0]}: does not state its sampling rate. Set study.rate.")
+        first = (arrays or given)[0]
+        if (stated := read_array(first).rate) is None:
+            raise InputError(f"{first}: does not state its sampling rate. Set study.rate.")
+        rate = stated if arrays else None
     if rate is not None and len(arrays) < len(recordings) and rate != raw.rate:
         raise InputError(
             f"study.rate: arrays have {rate:g} frames a second, and raw recordings will have "
