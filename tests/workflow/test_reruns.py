@@ -128,6 +128,11 @@ def test_a_fit_that_diverges_fails_by_name(study):
     assert failed.returncode and "1-lstm4 on freq (group-1): training diverged" in ending
 
 
+def test_a_target_without_its_input_is_refused(study):
+    failed = heschl("letters", "--cores", "1", cwd=study, check=False)
+    assert "needs letters.corpus" in failed.stdout and "Traceback" not in failed.stdout
+
+
 def test_check_lists_the_study_and_its_jobs(study):
     text = heschl("check", cwd=study).stdout
     assert "sub-02: 8 electrodes" in text and "fit_network" in text and "No problems" in text

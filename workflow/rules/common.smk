@@ -25,7 +25,8 @@ def study():
 
 with plain_errors():
     settings = load_settings(workflow.config_settings.config, workflow.overwrite_configfiles)
-    if settings.has_study and "download" not in sys.argv:
+    # Here, an error comes without the traceback that Snakemake adds inside a rule.
+    if "encoding" in sys.argv or (settings.has_study and "download" not in sys.argv):
         study()
 
 fit_to_machine(workflow)

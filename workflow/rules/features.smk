@@ -30,7 +30,7 @@ rule feature_set:
         ENVIRONMENT
     threads: 1
     resources:
-        **needs(**NEEDS["feature_set"]),
+        **needs(**NEEDS["feature_set"], files=lambda: [s.path for s in study().stimuli]),
     params:
         job=features_job,
     shell:

@@ -18,6 +18,8 @@ LETTERS = [*LETTERS, letters_layout.ROBUSTNESS] if CORPUS else []
 
 with plain_errors():
     UTTERANCES = find_corpus(settings.letters.corpus) if settings.letters.corpus else []
+    if "letters" in sys.argv:
+        required(LETTERS, "letters.corpus")
 
 
 def check_letters():
@@ -41,6 +43,7 @@ rule simulate_letters:
         "results/logs/letters/simulate.log",
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         **needs(base_mb=300, minutes=5),
     params:
@@ -59,8 +62,9 @@ rule cochleagrams:
         "results/logs/letters/cochleagrams.log",
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        **needs(base_mb=1000, minutes=20),
+        **needs(base_mb=700, per_input_mb=3, minutes=20, files=lambda: [u.path for u in UTTERANCES]),
     params:
         job=cochleagram_job,
     shell:
@@ -76,6 +80,7 @@ rule linear_prediction:
         "results/logs/letters/prediction.log",
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         **needs(base_mb=400, per_input_mb=10, minutes=10),
     params:
@@ -93,6 +98,7 @@ rule categories:
         "results/logs/letters/categories.log",
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         **needs(base_mb=500, per_input_mb=2, minutes=10),
     params:
@@ -111,6 +117,7 @@ rule circuit:
         "results/logs/letters/circuit.log",
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         **needs(base_mb=800, per_input_mb=2, minutes=10),
     params:
@@ -131,6 +138,7 @@ rule letter_scores:
         name="speakers|utterances",
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         **needs(base_mb=800, per_input_mb=2, minutes=30),
     params:
@@ -153,6 +161,7 @@ rule letter_baseline:
         name="literal|mfcc-svm|mfcc-dtw",
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         **needs(base_mb=700, per_input_mb=7, minutes=120),
     params:
@@ -171,6 +180,7 @@ rule robustness:
         "results/logs/letters/robustness.log",
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         **needs(base_mb=900, per_input_mb=2, minutes=20),
     params:
@@ -194,6 +204,7 @@ rule letter_accuracy:
     localrule: True
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         **needs(base_mb=300, minutes=5),
     params:

@@ -28,6 +28,7 @@ rule simulate:
         "results/logs/simulate.log",
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         **needs(base_mb=600, minutes=5),
     params:
@@ -46,6 +47,7 @@ rule response:
         "results/logs/responses/{recording}.log",
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
         mem_mb=lambda wildcards, attempt: response_mb(recording_of(wildcards).files) * attempt,
         runtime=lambda wildcards, attempt: 20 * attempt,

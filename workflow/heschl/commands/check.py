@@ -6,7 +6,7 @@ from pathlib import Path
 from heschl.config import load_settings
 from heschl.encoding.registry import find_model, planned_fits
 from heschl.errors import InputError, collecting
-from heschl.scheduling.resources import NEEDS, response_mb
+from heschl.scheduling.resources import NEEDS, response_mb, size_mb
 from heschl.settings.root import Settings
 from heschl.study.discovery import find_study
 from heschl.study.model import Study
@@ -61,7 +61,7 @@ def _jobs(
     fitted = max(datasets) + 4e-6 * frames * COLUMNS
     scored = sum(datasets) * (1 + len(fits) * settings.folds.count * settings.folds.test)
     inputs = {
-        "feature_set": (len(settings.features), 0.0),
+        "feature_set": (len(settings.features), size_mb(s.path for s in study.stimuli)),
         "dataset": (len(datasets), max(datasets)),
         "fit_ridge": (len(datasets) * (len(fits) - networks), fitted),
         "fit_network": (len(datasets) * networks, fitted),

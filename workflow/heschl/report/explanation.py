@@ -171,7 +171,7 @@ def _integration_times(section: Section, results: Results) -> None:
     section.blocks.append(Heading("Integration times"))
     if predicted:
         caption = (
-            "The span of past sound beyond which other sound barely changes a prediction, over each "
+            "The lag past which swapping the sound barely changes a prediction, over each "
             f"network's significant electrodes. {BOXES}"
         )
         figure = _boxes(predicted, "Integration time (ms)")

@@ -9,7 +9,7 @@ import psutil
 
 # Megabytes to start with and for each megabyte of input, and minutes for 200 MB of input.
 NEEDS: dict[str, dict[str, float]] = {
-    "feature_set": {"base_mb": 1500, "per_input_mb": 0, "minutes": 20},
+    "feature_set": {"base_mb": 1000, "per_input_mb": 3, "minutes": 20},
     "dataset": {"base_mb": 300, "per_input_mb": 2, "minutes": 10},
     "fit_ridge": {"base_mb": 1200, "per_input_mb": 5, "minutes": 30},
     "fit_network": {"base_mb": 900, "per_input_mb": 5, "minutes": 120},
@@ -19,16 +19,29 @@ NEEDS: dict[str, dict[str, float]] = {
 }
 
 
+def size_mb(files: Iterable[Path]) -> float:
+    return sum(file.stat().st_size for file in files if file.exists()) / 1e6
+
+
 def response_mb(files: Iterable[Path]) -> int:
     """Grows with a recording's files, up to a cap: of a long file, only what was heard is read."""
-    return 700 + min(1200, round(sum(file.stat().st_size for file in files if file.exists()) / 1e6))
+    return 700 + min(1200, round(size_mb(files)))
 
 
-def needs(*, base_mb: float, minutes: float, per_input_mb: float = 0) -> dict[str, Callable]:
-    """Resources that grow with the input and with each retry. `minutes` covers 200 MB of input."""
+def needs(
+    *,
+    base_mb: float,
+    minutes: float,
+    per_input_mb: float = 0,
+    files: Callable[[], Iterable[Path]] = list,
+) -> dict[str, Callable]:
+    """Resources that grow with the input and with each retry. `minutes` covers 200 MB of input.
+
+    `files` gives the user's files, which count as input though Snakemake does not know them.
+    """
 
     def mem_mb(wildcards: Any, input: Any, attempt: int) -> int:
-        return round((base_mb + per_input_mb * input.size_mb) * attempt)
+        return round((base_mb + per_input_mb * (input.size_mb + size_mb(files()))) * attempt)
 
     def runtime(wildcards: Any, input: Any, attempt: int) -> int:
         return round(minutes * max(1, input.size_mb / 200) * attempt)
