@@ -25,3 +25,6 @@ dependencies:
   - scipy==1.18.1
   - soxr-python==1.1.0
   - xarray==2026.9.0
+  - pip
+  - pip:
+      - dtaidistance==2.5.1

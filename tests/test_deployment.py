@@ -27,7 +27,8 @@ def profile(name):
 
 def test_conda_pins_every_dependency_of_the_jobs():
     environment = yaml.safe_load((ROOT / "envs/environment.yaml").read_text())
-    pins = dict(line.split("==") for line in environment["dependencies"])
+    *lines, _, by_pip = environment["dependencies"]
+    pins = dict(line.split("==") for line in lines + by_pip["pip"])
     assert environment["channels"] == ["conda-forge"]
     for needed in NEEDED:
         if needed.name != "snakemake":

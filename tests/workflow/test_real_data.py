@@ -36,7 +36,7 @@ def test_eeg_is_predicted_as_well_as_by_mtrfpy(data, tmp_path):
     for role in dataset.role.values:
         rows = np.flatnonzero(fitted_frames(role))
         runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
-        trials = [part for run in runs for part in np.array_split(run, len(run) // 600)]
+        trials = [part for run in runs for part in np.array_split(run, 1 + len(run) // 700)]
         model, grid = TRF(), np.geomspace(1e-3, 1e4, 15)
         stimulus, response = [x[t] for t in trials], [y[t] for t in trials]
         model.train(stimulus, response, 64, 0, 0.5, grid, k=-1, verbose=False)
