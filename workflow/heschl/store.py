@@ -26,7 +26,13 @@ def write_netcdf(dataset: xr.Dataset, path: Path | str, *, settings: object) -> 
         if variable.dtype.kind in "fiu":
             variable.attrs.setdefault("units", "1")
     with atomic(path) as partial:
-        dataset.to_netcdf(partial, engine="netcdf4")
+        try:
+            dataset.to_netcdf(partial, engine="netcdf4")
+        except RuntimeError as error:  # all that HDF5 says of a full disk is "HDF error"
+            raise InputError(
+                f"{path}: could not be written ({error}). Check that the disk and your quota "
+                "have room, then run `heschl resume`."
+            ) from error
 
 
 def open_netcdf(path: Path | str) -> xr.Dataset:

@@ -11,8 +11,8 @@ import psutil
 NEEDS: dict[str, dict[str, float]] = {
     "feature_set": {"base_mb": 1000, "per_input_mb": 3, "minutes": 20},
     "dataset": {"base_mb": 300, "per_input_mb": 2, "minutes": 10},
-    "fit_ridge": {"base_mb": 1200, "per_input_mb": 5, "minutes": 30},
-    "fit_network": {"base_mb": 900, "per_input_mb": 5, "minutes": 120},
+    "fit_ridge": {"base_mb": 1200, "per_input_mb": 4, "minutes": 30},
+    "fit_network": {"base_mb": 1100, "per_input_mb": 5, "minutes": 120},
     "look_inside": {"base_mb": 900, "per_input_mb": 3, "minutes": 30},
     "statistics": {"base_mb": 600, "per_input_mb": 0.6, "minutes": 5},
     "report": {"base_mb": 800, "per_input_mb": 0.4, "minutes": 5},
