@@ -35,7 +35,8 @@ def main(trials: str, folder: str) -> None:
         unseen = scores.electrode.isin(scores.electrode.unique()[::3]).map({False: 1, True: None})
         scores["r_unseen"] = scores.r * unseen
         columns = {"r": "mean", "r_unseen": "mean", "r_normalised": "median", "significant": "sum"}
-        print(scores.groupby(["features", "model"], sort=False).agg(columns).round(3).to_string(), flush=True)
+        table = scores.groupby(["features", "model"], sort=False).agg(columns)
+        print(table.round(3).to_string(), flush=True)
 
 
 if __name__ == "__main__":
