@@ -148,9 +148,9 @@ def summary(results: list[Result], flops: float) -> str:
 EPOCHS = [
     Case(
         f"{layers}-lstm{units}, an epoch",
-        "10 steps of Adam on 32 × 62 frames, 128 → 1,283, then validation; a mean of 4 epochs or "
+        "10 steps of Adam on 32 × 62 frames, 128 → 1,283, then validation; a mean of 10 epochs or "
         "more. PyTorch has `nn.LSTM` with fused Adam.",
-        partial(problem, layers, units, 5),
+        partial(problem, layers, units, 11),
         heschl_epochs,
         {"PyTorch": torch_epochs},
         same_loss,

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from heschl import LSTM
-from heschl.encoding import network, training
+from heschl.encoding import training
 from heschl.encoding.cnn import Cnn
 from heschl.encoding.data import TRAIN, VALIDATION, Inputs, Run
 from heschl.encoding.lstm import Lstm
@@ -34,8 +34,11 @@ def close(actual, expected):
     return np.linalg.norm(actual - expected) <= 1e-4 * np.linalg.norm(expected)
 
 
+@pytest.mark.parametrize("backend", ["cpu", "gpu"])
 @pytest.mark.parametrize(("layers", "electrodes", "gaps"), [(1, 3, 0), (2, 40, 0), (1, 40, 1)])
-def test_outputs_and_gradients_follow_the_paper(layers, electrodes, gaps):
+def test_outputs_and_gradients_follow_the_paper(layers, electrodes, gaps, backend, monkeypatch):
+    """Named as a GPU, the CPU runs the program that a GPU would."""
+    monkeypatch.setattr(jax, "default_backend", lambda: backend)
     random = np.random.default_rng(0)
 
     def noise(*shape):
@@ -112,7 +115,7 @@ def test_cnn_in_windows_equals_cnn_at_once(echo):
 
 def test_fits_in_one_batch_equal_fits_in_turn(echo, monkeypatch):
     alone = SMALL.fit(*echo, Run())
-    monkeypatch.setattr(network, "lanes_at_once", lambda size: 8)
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
     for one, other in zip(alone, SMALL.fit(*echo, Run()), strict=True):
         np.testing.assert_allclose(one["validation_loss"], other["validation_loss"], rtol=1e-3)
         np.testing.assert_allclose(one["readout"], other["readout"], atol=1e-2)
@@ -148,6 +151,9 @@ def test_divergence_is_an_error(echo):
 
 
 def test_models_need_only_jax_optax_and_numpy():
-    code = "import sys; from heschl import LSTM, Ridge; print(*sys.modules)"
+    code = (
+        "import sys; sys.modules['numba'] = None; from heschl import LSTM, Ridge; "
+        "LSTM(max_epochs=1).fit([*range(50)], [*range(50)]); print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "xarray", "pydantic", "mne", "snakemake", "sklearn"} & set(loaded)

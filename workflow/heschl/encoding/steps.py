@@ -5,13 +5,17 @@ Each takes a leading axis of lanes, which are fits that advance together.
 
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from itertools import count
+from types import ModuleType
 from typing import Any, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
 import optax
 from jax import Array
+
+from heschl.encoding import scans
 
 Tree = Any
 Drop = Callable[[Array], Array]
@@ -64,22 +68,39 @@ def _dropout(share: float, key: Array) -> Drop:
     return drop if share else keep_all
 
 
+def kernels() -> ModuleType:
+    """XLA runs the heavy steps on accelerators, and where numba is not installed."""
+    if jax.default_backend() != "cpu" or not find_spec("numba"):
+        return scans
+    from heschl.encoding.cpu import calls
+
+    return calls
+
+
+def _with_ones(h: Array, window: Window) -> Array:
+    scored = window.scored[:, None]
+    return jnp.concatenate([h.reshape(len(scored), -1) * scored, scored], axis=1)
+
+
+def _residual(a: Array, readout: Array, window: Window, gaps: bool) -> Array:
+    residual = a @ readout - window.y
+    return jnp.where(jnp.isnan(window.y), 0, residual) if gaps else residual
+
+
 def squared_error(h: Array, readout: Array, window: Window, gaps: bool) -> tuple[Array, ...]:
     """Σ (hW + b − y)², and half its gradient for h and for the read-out.
 
     With many electrodes and no gaps it goes through AᵀY and YWᵀ, where A = [h 1], so that the
     predictions are never formed: two large products in place of three.
     """
-    scored = window.scored[:, None]
-    a = jnp.concatenate([h.reshape(len(scored), -1) * scored, scored], axis=1)
+    a, weights = _with_ones(h, window), readout[:-1].T
     if gaps or readout.shape[1] < 3 * readout.shape[0]:
-        residual = a @ readout - window.y
-        residual = jnp.where(jnp.isnan(window.y), 0, residual) if gaps else residual
-        error, dh, dw = jnp.sum(residual**2), residual @ readout[:-1].T, a.T @ residual
+        residual = _residual(a, readout, window, gaps)
+        dh, dw = kernels().both_products(residual, weights, a)
+        error = jnp.sum(residual**2)
     else:
-        ay = a.T @ window.y
-        dw = (a.T @ a) @ readout - ay
-        dh = a @ (readout @ readout[:-1].T) - window.y @ readout[:-1].T
+        yw, ay = kernels().both_products(window.y, weights, a)
+        dh, dw = a @ (readout @ weights) - yw, (a.T @ a) @ readout - ay
         error = window.energy + jnp.sum(readout * (dw - ay))
     return error, dh.reshape(h.shape), dw
 
@@ -133,7 +154,8 @@ def validate(net: Body, params: Tree, state: Tree, window: Window, gaps: bool) -
     def lane(params: Tree, state: Tree, window: Window) -> Array:
         h = net.body(params, state, window.x, window.age, keep_all)[0]["hidden"][-1]
         h = h[-len(window.scored) // h.shape[1] :]
-        return squared_error(h, params["readout"], window, gaps)[0] / jnp.maximum(window.values, 1)
+        residual = _residual(_with_ones(h, window), params["readout"], window, gaps)
+        return jnp.sum(residual**2) / jnp.maximum(window.values, 1)
 
     return _over_lanes(lane, params, state, window)
 

@@ -1,0 +1,135 @@
+"""An LSTM layer's passes through time, over a share of the streams. `scans.py` gives the shapes.
+
+Each frame's products and gates follow one another, so that little leaves the cache.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.extending import register_jitable
+
+from heschl.encoding import cell
+from heschl.encoding.cpu.simd import LANES, inlined, kernel, load, pointer, spread, store
+from heschl.encoding.cpu.tiles import BLOCK_ROWS, multiply, pack, share
+
+for equations in cell.forward, cell.backward:
+    register_jitable(forceinline=True)(equations)
+
+
+@inlined
+def _two(at: Any, step: int, count: int) -> Any:
+    return load(at, count), load(at + step, count)
+
+
+@inlined
+def _four(at: Any, step: int, count: int) -> Any:
+    return _two(at, step, count) + _two(at + 2 * step, step, count)
+
+
+@inlined
+def _copy(source: Any, target: Any, count: int, gain: float) -> None:
+    for j in range(0, count, LANES):
+        store(target + j, count - j, gain * load(source + j, count - j))
+
+
+@inlined
+def _hear(heard: Any, h: Any, x: Any, keep: float, n: int, m: int) -> None:
+    """One row [h x 1] of what the weights multiply."""
+    _copy(h, heard, n, keep)
+    _copy(x, heard + n, m, 1)
+    heard[n + m] = 1
+
+
+@kernel
+def forward(
+    h: np.ndarray,
+    c: np.ndarray,
+    slopes: np.ndarray,
+    weights: np.ndarray,
+    x: np.ndarray,
+    keep: np.ndarray,
+    h_first: np.ndarray,
+    c_first: np.ndarray,
+    panels: np.ndarray,
+    z: np.ndarray,
+    heard: np.ndarray,
+    part: Any,
+) -> None:
+    """`slopes` is `(time, stream, register, slope, lane)`, or empty if no gradient is wanted."""
+    (frames, streams, n), m, depth = h.shape, x.shape[2], len(weights)
+    first, last = share(streams, *part)
+    pack(pointer(weights), 4 * n, depth, 4 * n, pointer(panels))
+    h_before, c_before = pointer(h_first), pointer(c_first)
+    for t in range(frames):
+        for s in range(first, last):
+            now = pointer(x) + (t * streams + s) * m
+            _hear(pointer(heard) + s * depth, h_before + s * n, now, keep[t, s, 0], n, m)
+        drives = pointer(z) + first * 4 * n, 4 * n, False
+        shape = last - first, depth, 4 * n
+        multiply((pointer(heard) + first * depth, depth, 1), pointer(panels), drives, shape)
+        for s in range(first, last):
+            row, kept = t * streams + s, spread(keep[t, s, 0])
+            for j in range(0, n, LANES):
+                gates = _four(pointer(z) + s * 4 * n + j, n, n - j)
+                h_now, c_now, local = cell.forward(gates, kept * load(c_before + s * n + j, n - j))
+                store(pointer(h) + row * n + j, n - j, h_now)
+                store(pointer(c) + row * n + j, n - j, c_now)
+                if slopes.size:
+                    at = pointer(slopes) + (row * slopes.shape[2] * LANES + j) * cell.SLOPES
+                    for k in range(cell.SLOPES):
+                        store(at + k * LANES, LANES, local[k])
+        h_before, c_before = pointer(h) + t * streams * n, pointer(c) + t * streams * n
+
+
+@kernel
+def backward(
+    d_heard: np.ndarray,
+    d_weights: np.ndarray,
+    weights_t: np.ndarray,
+    x: np.ndarray,
+    keep: np.ndarray,
+    h_first: np.ndarray,
+    h: np.ndarray,
+    slopes: np.ndarray,
+    dh: np.ndarray,
+    panels: np.ndarray,
+    dz: np.ndarray,
+    heard: np.ndarray,
+    heard_panels: np.ndarray,
+    dc: np.ndarray,
+    part: Any,
+) -> None:
+    """The gradients of [h] or [h x], as wide as `weights_t`, and this share's of the weights."""
+    (frames, streams, n), m, wide = h.shape, x.shape[2], weights_t.shape[1]
+    first, last = share(streams, *part)
+    depth, lanes = n + m + 1, slopes.shape[2] * LANES
+    pack(pointer(weights_t), wide, 4 * n, wide, pointer(panels))
+    waiting, begun = 0, False  # rows that have yet to be added to the weights' gradient
+    for t in range(frames - 1, -1, -1):
+        h_before = pointer(h) + (t - 1) * streams * n if t else pointer(h_first)
+        for s in range(first, last):
+            row, slot = t * streams + s, waiting + s - first
+            kept = spread(keep[min(t + 1, frames - 1), s, 0])
+            for j in range(0, n, LANES):
+                at = pointer(slopes) + (row * lanes + j) * cell.SLOPES
+                local = _four(at, LANES, LANES) + _two(at + 4 * LANES, LANES, LANES)
+                later = (n - j) * (t + 1 < frames)  # nothing comes from after the last frame
+                dh_later = kept * load(pointer(d_heard) + (row + streams) * wide + j, later)
+                dc_later = kept * load(pointer(dc) + s * lanes + j, later)
+                total = load(pointer(dh) + row * n + j, n - j) + dh_later
+                gates, dc_now = cell.backward(local, total, dc_later)
+                store(pointer(dc) + s * lanes + j, LANES, dc_now)
+                for k in range(4):
+                    store(pointer(dz) + (slot * 4 + k) * n + j, n - j, gates[k])
+            now = pointer(x) + row * m
+            _hear(pointer(heard) + slot * depth, h_before + s * n, now, keep[t, s, 0], n, m)
+        echo, shape = pointer(d_heard) + (t * streams + first) * wide, (last - first, 4 * n, wide)
+        multiply(
+            (pointer(dz) + waiting * 4 * n, 4 * n, 1), pointer(panels), (echo, wide, False), shape
+        )
+        waiting += last - first
+        if waiting >= BLOCK_ROWS or t == 0:
+            pack(pointer(heard), depth, waiting, depth, pointer(heard_panels))
+            sums = pointer(d_weights[part[0]]), depth, begun
+            multiply((pointer(dz), 1, 4 * n), pointer(heard_panels), sums, (4 * n, waiting, depth))
+            waiting, begun = 0, True
