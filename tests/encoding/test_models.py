@@ -7,12 +7,13 @@ import pytest
 from heschl.encoding.banded import BandedRidge
 from heschl.encoding.data import TEST, TRAIN, Inputs, Run
 from heschl.encoding.folds import make_folds
-from heschl.encoding.inside import integration_frames, look_inside
+from heschl.encoding.inside import heard_part, integration_frames, look_inside
 from heschl.encoding.lstm import Lstm
 from heschl.encoding.registry import model_recipe
 from heschl.encoding.saved import Recipe
 from heschl.encoding.segments import find_segments
 from heschl.settings.root import Settings
+from scipy.ndimage import gaussian_filter
 
 SETTINGS = Settings.model_validate(
     {"networks": {"max_epochs": 4, "batch": 4}, "ridge": {"bumps": 3}}
@@ -95,3 +96,16 @@ def test_looking_inside_finds_planted_lags_and_features():
     planted[0, 0, 0], planted[1, 4, 2] = 1, -1
     np.testing.assert_allclose(field, planted, atol=0.1)
     np.testing.assert_allclose(seconds, [0, 4 / 20])
+    np.testing.assert_allclose(heard_part(field, inputs.x), field, atol=1e-5)  # noise holds all
+
+
+def test_a_field_keeps_what_the_sound_holds_and_loses_the_rest():
+    random = np.random.default_rng(0)
+    x = np.float32(gaussian_filter(random.normal(size=(20_000, 32)), (3, 3)))
+    planted = np.outer(*(np.exp(-(((np.arange(n) - 15) / 6) ** 2)) for n in (40, 32)))
+    unheard = np.diff(np.pad(random.normal(size=(37, 32)), [(3, 3), (0, 0)]), 3, axis=0)
+    field = heard_part(np.float32([planted + unheard]), x)[0]
+    assert np.abs(unheard).max() > 5
+    assert np.abs(field - planted).max() < 0.15
+    one_frame = np.float32([planted * (np.arange(40) == 0)[:, None]])
+    assert not heard_part(one_frame, x)[0, 1:].any()

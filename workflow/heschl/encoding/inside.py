@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from heschl.encoding.data import Inputs, Model, Weights
+from heschl.encoding.data import Inputs, Model, Weights, spread
 from heschl.encoding.network import Network
 from heschl.encoding.steps import Tree, keep_all
 from heschl.encoding.windows import standardised
@@ -16,6 +16,7 @@ FIELD_SECONDS = 0.5
 HISTORY_SECONDS = 2.0
 MOMENTS = 128  # moments of the sound that each fold's network is probed at
 SHARE = 0.9
+WELL_HEARD = 0.01  # of the variance of the sound's strongest pattern
 
 
 def histories(inputs: Inputs, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -53,6 +54,27 @@ def gradient_field(
     return np.mean(fields, axis=0)
 
 
+def heard_part(gradient: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """`(electrode, lag, feature)`: the gradient, less its response to patterns that `x` lacks.
+
+    Training does not constrain that response, and it can dwarf the rest. The patterns are the
+    principal components of the features, and of each one's lags. Those with less variance than
+    `WELL_HEARD` shrink in proportion, as a ridge's weights do.
+    """
+    lags = np.flatnonzero(gradient.any(axis=(0, 2))).max(initial=0) + 1  # that the network sees
+    x = (x - x.mean(axis=0)) / spread(x.var(axis=0), x.mean(axis=0))
+    axes = np.linalg.eigh(x.T @ x)[1].astype(np.float32)
+    z = x @ axes
+    covariance = np.transpose([np.einsum("tf,tf->f", z[k:], z[: len(z) - k]) for k in range(lags)])
+    apart = abs(np.arange(lags) - np.arange(lags)[:, None])
+    variance, courses = np.linalg.eigh(covariance[:, apart])
+    gain = np.clip(variance / max(WELL_HEARD * variance.max(), 1e-30), 0, 1)
+    filters = (courses * gain[:, None]) @ courses.mT
+    field = np.zeros_like(gradient)
+    field[:, :lags] = (filters @ (gradient[:, :lags] @ axes).T).T @ axes.T
+    return field
+
+
 def swap_effect(
     model: Model, weights: Weights, inputs: Inputs, history: np.ndarray, kept: np.ndarray
 ) -> np.ndarray:
@@ -81,7 +103,7 @@ def integration_frames(effect: np.ndarray, kept: np.ndarray) -> np.ndarray:
 def look_inside(
     net: Network, fits: list[Weights], inputs: Inputs, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Receptive fields `(electrode, lag, feature)` and integration times, over all folds."""
+    """Mean gradients `(electrode, lag, feature)` and integration times, over all folds."""
     random = np.random.default_rng(0)
     samples = [histories(inputs, rows, random) for _ in fits]
     length = samples[0].shape[1]

@@ -99,6 +99,7 @@ def field_blocks(results: Results) -> list[Block]:
     caption = (
         "Receptive fields of the electrodes predicted best, each on its own scale: red raises the "
         "prediction and blue lowers it. A linear model's field is its weights on standardised "
-        "data, and a network's is its mean gradient."
+        "data, and a network's is its mean gradient, less its response to patterns that the sound "
+        "hardly holds."
     )
     return [Heading("Receptive fields"), Figure("receptive-fields", figure, caption)]

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from heschl.encoding.data import UNUSED
-from heschl.encoding.inside import look_inside
+from heschl.encoding.inside import heard_part, look_inside
 from heschl.encoding.loading import saved_model, unpack
 from heschl.encoding.network import Network
 from heschl.encoding.saved import dataset_inputs
@@ -22,11 +22,13 @@ def run(*, group: str, features: str, model: str) -> None:
     inputs, net = dataset_inputs(dataset, [feature_file]), cast(Network, saved_model(fit))
     fits = [unpack(fit, fold) for fold in range(fit.sizes["fold"])]
     modelled = np.flatnonzero((dataset["role"].values != UNUSED).any(axis=0))
-    field, seconds = look_inside(net, fits, inputs, modelled)
+    gradient, seconds = look_inside(net, fits, inputs, modelled)
+    field = heard_part(gradient, inputs.x[modelled])
     states = net.activity(next(net.members(fits[0])), inputs, np.arange(len(inputs.x)))
     result = xr.Dataset(
         {
             "receptive_field": (("electrode", "lag", "feature"), field),
+            "gradient": (("electrode", "lag", "feature"), gradient),
             "integration_time": ("electrode", seconds, {"units": "s"}),
             **{name: (("layer", "time", "unit"), values) for name, values in states.items()},
             **{name: dataset[name] for name in ("name", "subject", "recording")},
