@@ -93,6 +93,9 @@ networks:
   # Fits from different starting weights; the report gives their spread.
   seeds: 1
 
+# Fit a feature set's networks in one job, which fills a GPU; on CPUs it leaves cores idle.
+batch_models: false
+
 # Significance and model comparison.
 statistics:
   # An electrode is significant if its corrected p value is under this.

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import jax
 import jax.numpy as jnp
@@ -9,6 +10,7 @@ from heschl import LSTM
 from heschl.encoding import training
 from heschl.encoding.cnn import Cnn
 from heschl.encoding.data import TRAIN, VALIDATION, Inputs, Run
+from heschl.encoding.lanes import fit_family
 from heschl.encoding.lstm import Lstm
 from heschl.encoding.steps import Window, gradient, keep_all
 from heschl.errors import InputError
@@ -114,11 +116,16 @@ def test_cnn_in_windows_equals_cnn_at_once(echo):
 
 
 def test_fits_in_one_batch_equal_fits_in_turn(echo, monkeypatch):
-    alone = SMALL.fit(*echo, Run())
+    nets = [replace(SMALL, layers=2, units=units, max_epochs=6) for units in (3, 8)]
+    alone = [fit for net in nets for fit in net.fit(*echo, Run())]
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
-    for one, other in zip(alone, SMALL.fit(*echo, Run()), strict=True):
-        np.testing.assert_allclose(one["validation_loss"], other["validation_loss"], rtol=1e-3)
-        np.testing.assert_allclose(one["readout"], other["readout"], atol=1e-2)
+    news = []
+    batched = sum(fit_family(nets, *echo, Run(report=news.append)), [])
+    assert news == ["fit 4 of 4, 6 epochs"]
+    for one, other in zip(alone, batched, strict=True):
+        assert one.keys() == other.keys()
+        for name, values in one.items():
+            np.testing.assert_allclose(other[name], values, atol=1e-3, strict=True)
 
 
 def test_a_killed_fit_resumes_exactly(echo, monkeypatch, tmp_path):

@@ -161,3 +161,13 @@ def test_every_file_carries_its_provenance(finished):
     for dataset in map(xr.load_dataset, files):
         assert {"settings", "heschl_version", "format_version"} <= set(dataset.attrs)
         assert all("units" in v.attrs for v in dataset.variables.values() if v.dtype.kind == "f")
+
+
+def test_batched_models_share_a_job_and_give_the_same_tables(study):
+    edit(study / "config.yaml", "1-lstm4]", "1-lstm4, mlp, 1-lstm3]")
+    heschl("statistics", "--cores", "2", cwd=study)
+    expected, batched = tables(study), ("--config", "batch_models=true")
+    assert planned(*batched, cwd=study) == {"fits/group-1/freq/networks", *END}
+    assert "1-lstm3, 1-lstm4 on freq" in heschl("statistics", "-c2", *batched, cwd=study).stdout
+    assert tables(study) == expected
+    assert not list(study.glob("results/encoding/fits/*/*/.*"))

@@ -5,16 +5,19 @@ import re
 
 from heschl.encoding.registry import MODELS
 
+BATCHED = sorted(m for m in settings.models if settings.batch_models and find_model(m)[0].network)
+
 
 def fit_inputs(w):
     sets = expand(layout.FEATURES, features=w.features.split("+"))
     return [layout.DATASET.format(group=w.group), *sets]
 
 
-def fit_job(w):
-    recipe = model_recipe(w.model, settings)
-    code = code_digest("heschl.stages.fit", recipe["module"])
-    return job("fit", **dict(w.items()), recipe=recipe, seed=settings.seed, code=code)
+def fit_job(w, models):
+    recipes = {model: model_recipe(model, settings) for model in models}
+    code = code_digest("heschl.stages.fit", *(recipe["module"] for recipe in recipes.values()))
+    names = {"group": w.group, "features": w.features}
+    return job("fit", **names, recipes=recipes, seed=settings.seed, code=code)
 
 
 def model_names(networks):
@@ -66,17 +69,31 @@ rule fit_ridge:
     resources:
         **needs(**NEEDS["fit_ridge"]),
     params:
-        job=fit_job,
+        job=lambda w: fit_job(w, [w.model]),
     shell:
         RUN
 
 
-use rule fit_ridge as fit_network with:
-    wildcard_constraints:
-        model=model_names(networks=True),
-    priority: lambda wildcards: model_size(wildcards.model)
-    resources:
-        **needs(**NEEDS["fit_network"]),
+if BATCHED:
+
+    use rule fit_ridge as fit_network with:
+        output:
+            expand(layout.FIT, model=BATCHED, allow_missing=True),
+        log:
+            "results/logs/fits/{group}/{features}/networks.log",
+        resources:
+            **needs(**NEEDS["fit_networks"]),
+        params:
+            job=lambda w: fit_job(w, BATCHED),
+
+else:
+
+    use rule fit_ridge as fit_network with:
+        wildcard_constraints:
+            model=model_names(networks=True),
+        priority: lambda wildcards: model_size(wildcards.model)
+        resources:
+            **needs(**NEEDS["fit_network"]),
 
 
 rule look_inside:

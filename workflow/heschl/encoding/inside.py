@@ -61,7 +61,7 @@ def heard_part(gradient: np.ndarray, x: np.ndarray) -> np.ndarray:
     principal components of the features, and of each one's lags. Those with less variance than
     `WELL_HEARD` shrink in proportion, as a ridge's weights do.
     """
-    lags = np.flatnonzero(gradient.any(axis=(0, 2))).max(initial=0) + 1  # that the network sees
+    lags = int(np.flatnonzero(gradient.any(axis=(0, 2))).max(initial=0)) + 1  # that it sees
     x = (x - x.mean(axis=0)) / spread(x.var(axis=0), x.mean(axis=0))
     axes = np.linalg.eigh(x.T @ x)[1].astype(np.float32)
     z = x @ axes

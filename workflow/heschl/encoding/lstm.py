@@ -1,6 +1,7 @@
 """The paper's LSTM. Gates lie side by side in the order input, forget, output, cell."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 
 import jax
 import jax.numpy as jnp
@@ -42,6 +43,20 @@ class Lstm(Network):
             params[f"u{layer}"] = uniform(random, n, 4 * n)
             params[f"b{layer}"] = np.repeat(np.array([0, 1, 0, 0], "f"), n)  # forget little
         return params
+
+    @property
+    def family(self) -> Hashable:
+        return replace(self, units=0)
+
+    def places(self, wider: Network) -> Tree:
+        """A unit whose weights are all zero is silent and gets no gradient, so it stays so."""
+        own = np.arange(self.units)
+        gates = (wider.units * np.arange(4)[:, None] + own).ravel()
+        places: Tree = {"readout": np.append(own, -1)}
+        for layer in range(self.layers):
+            places[f"u{layer}"], places[f"b{layer}"] = np.ix_(own, gates), gates
+            places[f"w{layer}"] = np.ix_(own, gates) if layer else (slice(None), gates)
+        return places
 
     def rest(self, streams: int, features: int) -> Tree:
         return [tuple(np.zeros((2, streams, self.units), np.float32))] * self.layers

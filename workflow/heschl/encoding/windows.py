@@ -5,10 +5,11 @@ A layout is `(time, stream)` of frame numbers, with -1 for padding. All folds ge
 
 import numpy as np
 
-from heschl.encoding.data import Inputs, Weights, widen
+from heschl.encoding.data import TRAIN, VALIDATION, Inputs, Weights, scaling, widen
 from heschl.encoding.steps import Window
 
 WARM_UP = 2  # windows of sound that precede a stretch, where its segment has them
+SCALING = ("x_mean", "x_scale", "y_mean", "y_scale")
 
 
 def _streams(rows: np.ndarray, length: int, streams: int) -> np.ndarray:
@@ -68,28 +69,50 @@ def layout_age(layout: np.ndarray, age: np.ndarray) -> np.ndarray:
     return since.reshape(layout.T.shape).T.astype(np.int32)
 
 
-def standardised(values: np.ndarray, rows: np.ndarray, scaling: Weights, name: str) -> np.ndarray:
+def standardised(values: np.ndarray, rows: np.ndarray, scales: Weights, name: str) -> np.ndarray:
     picked = values[rows]
-    picked -= scaling[f"{name}_mean"]
-    picked /= scaling[f"{name}_scale"]
+    picked -= scales[f"{name}_mean"]
+    picked /= scales[f"{name}_scale"]
     return picked
 
 
-def make_window(
-    x: np.ndarray,
-    y: np.ndarray,
-    scaling: Weights,
-    layout: np.ndarray,
-    age: np.ndarray,
-    scored: np.ndarray,
-) -> Window:
-    """`scored` is a `(time, stream)` mask for the end of `layout`; no other response is read."""
-    rows, scored = layout[-len(scored) :].ravel(), scored.ravel()
-    targets = standardised(y, rows, scaling, "y")
-    targets[~scored] = 0
-    energy, missing = np.vdot(targets, targets), 0
-    if np.isnan(energy):
-        energy, missing = np.nansum(targets**2), int(np.isnan(targets).sum())
-    count = np.float32(scored.sum() * y.shape[1] - missing)
-    features = standardised(x, layout, scaling, "x")
-    return Window(features, age, targets, scored.astype(np.float32), energy, count)  # type: ignore[arg-type]
+class Folds:
+    """The standardised windows of each fold, made on demand."""
+
+    def __init__(
+        self, inputs: Inputs, y: np.ndarray, roles: np.ndarray, truncation: float, batch: int
+    ) -> None:
+        self.x, self.y, self._age, self._trained = inputs.x, y, inputs.age, roles == TRAIN
+        self._length = max(1, int(truncation * inputs.rate + 1e-6))
+        self._tapes = training_layouts(self._trained, inputs.segments, self._length, batch)
+        self._ages = [layout_age(tape, self._age) for tape in self._tapes]
+        self._held = validation_layouts(roles == VALIDATION, self._age, WARM_UP * self._length)
+        self.steps, self.streams = len(self._tapes[0]) // self._length, self._tapes[0].shape[1]
+        self.gaps = bool((np.isnan(y.sum(axis=1)) & (self._trained | (roles == VALIDATION))).any())
+        self.scalings = [
+            dict(zip(SCALING, (*scaling(self.x, rows), *scaling(y, rows)), strict=True))
+            for rows in map(np.flatnonzero, self._trained)
+        ]
+
+    def training(self, fold: int, step: int) -> Window:
+        frames = slice(step * self._length, (step + 1) * self._length)
+        layout = self._tapes[fold][frames]
+        scored = (layout >= 0) & self._trained[fold, layout]
+        return self._window(fold, layout, self._ages[fold][frames], scored)
+
+    def validation(self, fold: int) -> Window:
+        layout = self._held[fold]
+        scored = layout[len(layout) // 2 :] >= 0
+        return self._window(fold, layout, layout_age(layout, self._age), scored)
+
+    def _window(self, fold: int, layout: np.ndarray, age: np.ndarray, scored: np.ndarray) -> Window:
+        """`scored` is a `(time, stream)` mask for the end of `layout`; no other response counts."""
+        rows, scored = layout[-len(scored) :].ravel(), scored.ravel()
+        targets = standardised(self.y, rows, self.scalings[fold], "y")
+        targets[~scored] = 0
+        energy, missing = np.vdot(targets, targets), 0
+        if np.isnan(energy):
+            energy, missing = np.nansum(targets**2), int(np.isnan(targets).sum())
+        count = np.float32(scored.sum() * self.y.shape[1] - missing)
+        features = standardised(self.x, layout, self.scalings[fold], "x")
+        return Window(features, age, targets, scored.astype(np.float32), energy, count)  # type: ignore[arg-type]

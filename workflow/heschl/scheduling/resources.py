@@ -13,6 +13,7 @@ NEEDS: dict[str, dict[str, float]] = {
     "dataset": {"base_mb": 300, "per_input_mb": 2, "minutes": 10},
     "fit_ridge": {"base_mb": 1200, "per_input_mb": 4, "minutes": 30},
     "fit_network": {"base_mb": 1100, "per_input_mb": 5, "minutes": 120},
+    "fit_networks": {"base_mb": 1500, "per_input_mb": 10, "minutes": 360},
     "look_inside": {"base_mb": 900, "per_input_mb": 3, "minutes": 30},
     "statistics": {"base_mb": 600, "per_input_mb": 0.6, "minutes": 5},
     "report": {"base_mb": 800, "per_input_mb": 0.4, "minutes": 5},

@@ -36,6 +36,8 @@ class Settings(Section):
     """The linear models."""
     networks: NetworkSettings = NetworkSettings()
     """The LSTMs, mlp and cnn."""
+    batch_models: bool = False
+    """Fit a feature set's networks in one job, which fills a GPU; on CPUs it leaves cores idle."""
     statistics: StatisticsSettings = StatisticsSettings()
     """Significance and model comparison."""
     letters: LetterSettings = LetterSettings()
