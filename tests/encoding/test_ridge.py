@@ -2,12 +2,15 @@ import jax
 import numpy as np
 import pytest
 from heschl import Ridge
-from heschl.encoding import moments
-from heschl.encoding.data import Inputs
+from heschl.encoding import moments, search
+from heschl.encoding.banded import BandedRidge
+from heschl.encoding.data import TEST, TRAIN, Inputs, Run
 from heschl.encoding.lags import Design, lag_basis
 from heschl.encoding.penalties import inner_error, penalty_grid
+from heschl.encoding.ridge import PlainRidge, inner_blocks, inner_fold
 from heschl.errors import InputError
 from scipy.ndimage import gaussian_filter
+from scipy.signal import lfilter
 from sklearn.base import clone
 
 
@@ -79,6 +82,93 @@ def test_smooth_features_of_low_rank_do_not_mislead_the_search(columns):
     assert np.mean((model.predict(x) - signal)[2500:] ** 2, axis=0).max() < 0.1
 
 
+def wide_problem(kind, frames=6000, targets=12):
+    """1,024 columns whose variances decay, and responses with autocorrelated noise."""
+    random = np.random.default_rng(0)
+    sources = random.normal(size=(frames, 1024))
+    if kind == "uneven":
+        sources[:1000, 50:250] *= 6
+    spreads = 1 if kind == "white" else 1 / (1 + np.arange(1024) / 4)
+    x = (sources * spreads) @ np.linalg.qr(random.normal(size=(1024, 1024)))[0]
+    signal = sources[:, :10] @ random.normal(size=(10, targets)) * np.linspace(0, 0.2, targets)
+    if kind in ("hidden", "uneven"):
+        signal[:, 0] += sources[:, 600:800].sum(axis=1) / 8
+    noise = lfilter([1], [1, -0.5], random.normal(size=signal.shape), axis=0)
+    return np.float32(x + 3), np.float32(signal + noise + 50)
+
+
+def refitted_error(x, y, penalties):
+    """`(penalty, electrode)` squared error of three-fold cross-validation, in float64."""
+    z, y, error = x / x.std(axis=0, dtype=float), np.float64(y), 0
+    for held in inner_fold(np.ones(len(x), bool)) == np.arange(3)[:, None]:
+        a, b = z - z[~held].mean(axis=0), y - y[~held].mean(axis=0)
+        s, v = np.linalg.eigh(a[~held].T @ a[~held])
+        c, along = v.T @ (a[~held].T @ b[~held]), a[held] @ v
+        misses = [along @ (c / (s[:, None] + penalty)) - b[held] for penalty in penalties]
+        error += np.sum(np.square(misses), axis=1)
+    return error
+
+
+@pytest.mark.parametrize(
+    ("kind", "narrowed"),
+    [("leading", True), ("hidden", False), ("uneven", False), ("white", False)],
+)
+def test_a_wide_search_finds_the_penalties_of_refitting(kind, narrowed, monkeypatch):
+    widths = []
+
+    def watched(blocks, gain, grid):
+        widths.append((len(gain), grid))
+        return inner_error(blocks, gain, grid)
+
+    monkeypatch.setattr(search, "inner_error", watched)
+    x, y = wide_problem(kind)
+    model = Ridge().fit(x, y)
+    width, grid = widths[-1]
+    assert (width < 1024) == narrowed
+    error = refitted_error(x, y, grid)
+    chosen = abs(np.log(grid[:, None] / model.penalty_)).argmin(axis=0)
+    np.testing.assert_allclose(error[chosen, range(12)], error.min(axis=0), rtol=3e-4)
+
+    z = (x - x.mean(axis=0, dtype=float)) / x.std(axis=0, dtype=float)
+    exact = np.linalg.solve(z.T @ z + model.penalty_[-1] * np.eye(1024), z.T @ y[:, -1])
+    miss = model.coef_[-1] * x.std(axis=0, dtype=float) - exact
+    assert np.linalg.norm(miss) < 1e-4 * np.linalg.norm(exact)
+
+
+def test_test_responses_do_not_touch_a_narrowed_search():
+    x, y = wide_problem("leading")
+    inputs, roles = Inputs(x, np.array([len(x)]), 125), np.full((3, len(x)), TRAIN)
+    for fold, role in enumerate(roles):
+        role[2000 * fold + 500 :][:300] = TEST
+    changed = np.where((roles[1] == TEST)[:, None], 1e4 - 50 * y, y)
+    before, after = (PlainRidge().fit(inputs, v, roles, Run()) for v in (y, changed))
+    np.testing.assert_equal(after[1], before[1])
+
+
+@pytest.mark.parametrize("columns", [12, 200, 601])
+@pytest.mark.parametrize("folds", [1, 2, 5])
+def test_each_fold_gets_the_moments_of_its_own_frames(columns, folds):
+    x, y = problem(4000, columns, 5)
+    fitted = np.random.default_rng(0).random((folds, 4000)) < 0.9
+    with jax.enable_x64():
+        found = list(inner_blocks(x.__getitem__, y.__getitem__, fitted, moments.empty(columns, 5)))
+    for mask, blocks in zip(fitted, found, strict=True):
+        for k, block in enumerate(blocks):
+            rows = mask & (inner_fold(fitted.any(axis=0)) == k)
+            products = np.cov(x[rows].T, y[rows].T, bias=True)[:columns] * rows.sum()
+            ours = np.hstack([block.xx, block.xy])
+            np.testing.assert_allclose(ours, products, atol=2e-6 * products.max())
+
+
+def test_describing_a_banded_fit_leaves_it_as_it_was():
+    x, y = problem(300, 4, 5)
+    inputs, roles = Inputs(x, np.array([300]), 125, (2, 2)), np.repeat([[TRAIN, TEST]], 150, 1)
+    model = BandedRidge(lags=(0, 0))
+    fits = model.fit(inputs, y, roles, Run())
+    assert set(fits[0]) == {"weights", "intercept", "penalty"}
+    np.testing.assert_equal(*(model.describe(fits, inputs, y, roles) for _ in range(2)))
+
+
 def test_noise_is_penalised_more_than_signal():
     x, y = problem(2000, 12, 5, noise=0.1)
     y[:, 0] = np.random.default_rng(1).normal(size=2000)
@@ -122,9 +212,10 @@ def test_a_gap_in_one_electrode_costs_the_others_nothing():
     np.testing.assert_allclose(model.coef_[4:], expected, atol=1e-5)
 
 
-def test_constant_features_predict_the_mean():
+@pytest.mark.parametrize("columns", [12, 1024])
+def test_constant_features_predict_the_mean(columns):
     _, y = problem(300, 12, 5)
-    prediction = clone(Ridge()).fit(np.ones((300, 12)), y).predict(np.ones((2, 12)))
+    prediction = clone(Ridge()).fit(np.ones((300, columns)), y).predict(np.ones((2, columns)))
     np.testing.assert_allclose(prediction, [y.mean(axis=0)] * 2, rtol=1e-5)
 
 

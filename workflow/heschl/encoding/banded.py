@@ -7,12 +7,13 @@ candidate γ is an ordinary ridge problem, and each electrode takes the best (γ
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import cast
 
 import jax.numpy as jnp
 import numpy as np
 
 from heschl.encoding import moments
-from heschl.encoding.data import TEST, Inputs, Labelled, Weights
+from heschl.encoding.data import TEST, Inputs, Labelled, Run, Weights
 from heschl.encoding.moments import Rows
 from heschl.encoding.ridge import LaggedRidge, best_ridge, inner_blocks, scales, with_intercept
 
@@ -31,8 +32,20 @@ def candidates(bands: int) -> np.ndarray:
     return np.unique(np.vstack([corners, sample[sample.max(axis=1) == 1]]), axis=0)
 
 
+class _Fit(Weights):
+    """A fold's weights. The models that lack a band are not among them, so they are not stored."""
+
+    def __init__(self, fit: Weights) -> None:
+        super().__init__(fit)
+        pairs = zip(self.pop("lacking"), self.pop("lacking_intercept"), strict=True)
+        self.lacking = [{"weights": w, "intercept": b} for w, b in pairs]
+
+
 @dataclass(frozen=True)
 class BandedRidge(LaggedRidge):
+    def fit(self, inputs: Inputs, y: np.ndarray, roles: np.ndarray, run: Run) -> list[Weights]:
+        return [_Fit(fit) for fit in super().fit(inputs, y, roles, run)]
+
     def _axes(self, band: Inputs, rows: np.ndarray) -> np.ndarray:
         """`(bump × feature, component)`: standardises a band and keeps its leading components."""
         design = self.design(band)
@@ -92,14 +105,13 @@ class BandedRidge(LaggedRidge):
     def describe(
         self, fits: list[Weights], inputs: Inputs, y: np.ndarray, roles: np.ndarray
     ) -> Labelled:
-        """Test R², and how much of it is lost without each band. Drops the lacking models."""
+        """Test R², and how much of it is lost without each band. `fits` come from `fit`."""
         residual, variance = np.zeros((len(inputs.bands) + 1, y.shape[1])), np.zeros(y.shape[1])
         for fit, role in zip(fits, roles, strict=True):
             rows = np.flatnonzero(role == TEST)
             observed = np.ma.masked_invalid(y[rows])
             variance += (observed.anom(axis=0) ** 2).sum(axis=0).filled(0)
-            lacking = zip(fit.pop("lacking"), fit.pop("lacking_intercept"), strict=True)
-            for k, model in enumerate([fit, *({"weights": w, "intercept": b} for w, b in lacking)]):
+            for k, model in enumerate([fit, *cast(_Fit, fit).lacking]):
                 residual[k] += np.nansum((y[rows] - self.predict(model, inputs, rows)[0]) ** 2, 0)
         r2 = 1 - np.divide(residual, variance, out=np.ones_like(residual), where=variance > 0)
         unique = r2[0] - r2[1:]

@@ -19,7 +19,7 @@ class Moments(NamedTuple):
     n: jax.Array
     x_mean: jax.Array  # (column,)
     y_mean: jax.Array  # (electrode,)
-    xx: jax.Array  # (column, column)
+    xx: jax.Array  # (column, column), in the precision of its products
     xy: jax.Array  # (column, electrode), float32
     yy: jax.Array  # (electrode,)
 
@@ -34,9 +34,18 @@ def merge(a: Moments, b: Moments) -> Moments:
         n,
         a.x_mean + share * dx,
         a.y_mean + share * dy,
-        a.xx + b.xx + weight * jnp.outer(dx, dx),
+        (a.xx + b.xx + weight * jnp.outer(dx, dx)).astype(a.xx.dtype),
         a.xy + b.xy + jnp.outer((weight * dx).astype("float32"), dy.astype("float32")),
         a.yy + b.yy + weight * dy**2,
+    )
+
+
+def about(moments: Moments, centre: Moments) -> tuple[jax.Array, jax.Array]:
+    """XᵀX and XᵀY of `moments`, measured from the means of `centre`."""
+    dx, dy = moments.x_mean - centre.x_mean, moments.y_mean - centre.y_mean
+    return (
+        (moments.xx + moments.n * jnp.outer(dx, dx)).astype(moments.xx.dtype),
+        moments.xy + jnp.outer((moments.n * dx).astype("float32"), dy.astype("float32")),
     )
 
 
@@ -48,40 +57,59 @@ def total(parts: Iterable[Moments]) -> Moments:
 
 
 def _gram(x: jax.Array) -> jax.Array:
-    """XᵀX. XLA does not use its symmetry, so a wide one is split to skip the lower blocks."""
-    if x.shape[1] <= EXACT_COLUMNS // 2:
-        return x.T @ x
-    left, right = jnp.array_split(x, 2, axis=1)
-    corner = left.T @ right
-    return jnp.block([[_gram(left), corner], [corner.T, _gram(right)]])
+    """XᵀX. XLA does not use its symmetry, so a wide one is split to skip the upper blocks."""
+    parts = jnp.array_split(x, min(8, 1 + x.shape[1] // 192), axis=1)
+    lower = [[a.T @ b for b in parts[: i + 1]] for i, a in enumerate(parts)]
+    return jnp.block([row + [r[i].T for r in lower[i + 1 :]] for i, row in enumerate(lower)])
+
+
+def _from_first(values: jax.Array, n: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
+    """Which rows are not padding, those rows less the first, and their mean.
+
+    Measuring from the first row keeps a constant column exactly constant.
+    """
+    real = (jnp.arange(len(values)) < n).astype("float32")
+    values = (values - values[0]) * real[:, None]
+    return real, values, real @ values / n
 
 
 @jax.jit
-def _add_chunk(moments: Moments, x: jax.Array, y: jax.Array, n: jax.Array) -> Moments:
-    real = (jnp.arange(len(x)) < n).astype("float32")
-    if x.shape[1] <= EXACT_COLUMNS:
-        x = x.astype("float64")
-    # Measuring from the first row keeps a constant column exactly constant.
-    x0, y0 = x[0], y[0]
-    x, y = (x - x0) * real[:, None], (y - y0) * real[:, None]
-    x_mean, y_mean = real @ x / n, real @ y / n
-    x = (x - x_mean.astype(x.dtype)) * real[:, None]
-    xy = x.astype("float32").T @ y
-    yy = real @ y**2 - n * y_mean**2
-    return merge(moments, Moments(n, x0 + x_mean, y0 + y_mean, _gram(x), xy, yy))
+def _centre(x: jax.Array, n: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """The mean, and the rows less it. Compiled apart, or XLA would redo it for each block."""
+    x = x.astype(_precision(x.shape[1]))
+    real, moved, mean = _from_first(x, n)
+    return x[0] + mean, (moved - mean.astype(x.dtype)) * real[:, None]
+
+
+@jax.jit
+def _add_chunk(
+    moments: Moments, x_mean: jax.Array, x: jax.Array, y: jax.Array, n: jax.Array
+) -> Moments:
+    real, moved, y_mean = _from_first(y, n)
+    xy = x.astype("float32").T @ moved
+    yy = real @ moved**2 - n * y_mean**2
+    return merge(moments, Moments(n, x_mean, y[0] + y_mean, _gram(x), xy, yy))
+
+
+def _precision(columns: int) -> str:
+    return "float64" if columns <= EXACT_COLUMNS else "float32"
 
 
 def empty(columns: int, electrodes: int) -> Moments:
     n, x, y = np.zeros(()), np.zeros(columns), np.zeros(electrodes)
-    xx, xy = np.zeros((columns, columns)), np.zeros((columns, electrodes), np.float32)
-    return Moments(*jax.device_put((n, x, y, xx, xy, y)))
+    xx = np.zeros((columns, columns), _precision(columns))
+    return Moments(*jax.device_put((n, x, y, xx, np.zeros((columns, electrodes), np.float32), y)))
 
 
-def accumulate(moments: Moments, design: Rows, response: Rows, rows: np.ndarray) -> Moments:
+def accumulate(start: Moments, design: Rows, response: Rows, rows: np.ndarray) -> Moments:
     """Add `rows`, in chunks of one size so that one compilation serves any length."""
-    for start in range(0, len(rows), CHUNK):
-        chunk = rows[start : start + CHUNK]
-        padded = np.pad(chunk, (0, CHUNK - len(chunk)), mode="edge")
-        moments = _add_chunk(moments, design(padded), response(padded), np.float64(len(chunk)))
+    if not len(rows):
+        return start
+    # The running sum is in float64, so that rounding does not grow with the recording.
+    moments = start._replace(xx=start.xx.astype("float64"))
+    for first in range(0, len(rows), CHUNK):
+        chunk = rows[first : first + CHUNK]
+        padded, n = np.pad(chunk, (0, CHUNK - len(chunk)), mode="edge"), np.float64(len(chunk))
+        moments = _add_chunk(moments, *_centre(design(padded), n), response(padded), n)
         moments.n.block_until_ready()  # or queued chunks would pile up in memory
-    return moments
+    return moments._replace(xx=moments.xx.astype(start.xx.dtype))

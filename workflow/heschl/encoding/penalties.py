@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from heschl.encoding.moments import EXACT_COLUMNS, Moments, total
+from heschl.encoding.moments import Moments, about, total
 
 
 class Path(NamedTuple):
@@ -51,7 +51,7 @@ def _rotate(v: jax.Array, gain: np.ndarray, xy: jax.Array) -> jax.Array:
 @jax.jit
 def solve(moments: Moments, gain: np.ndarray) -> Path:
     gram = moments.xx * gain * gain[:, None]
-    s, v = jnp.linalg.eigh(gram if len(gram) <= EXACT_COLUMNS else gram.astype("float32"))
+    s, v = jnp.linalg.eigh(gram.astype(moments.xx.dtype))
     # Directions at the level of rounding hold no data, and 1 / λ would magnify their noise.
     real = s > s[-1] * (1e-13 if s.dtype == "float64" else 1e-6)
     c = _rotate(v, gain, moments.xy)
@@ -73,11 +73,10 @@ def _held_out_error(train: Moments, held: Moments, gain: np.ndarray, grid: np.nd
     Σᵢⱼ Gᵢⱼ cᵢcⱼ dᵢdⱼ. As dᵢdⱼ = (dᵢ − dⱼ) / (sⱼ − sᵢ), one product serves every penalty.
     """
     _, s, v, c = solve(train, gain)
-    dx, dy = held.x_mean - train.x_mean, held.y_mean - train.y_mean
+    xx, xy = about(held, train)
     axes = (gain[:, None] * v).astype(v.dtype)
-    gram = axes.T @ (held.xx + held.n * jnp.outer(dx, dx)).astype(v.dtype) @ axes
+    gram = axes.T @ xx @ axes
     gram = (gram + gram.T) / 2
-    xy = held.xy + jnp.outer(held.n * dx, dy).astype("float32")
     # Equal eigenvalues are moved apart, by far less than the grid resolves.
     s = (s + 1e-6 * grid.min()) * (1 + 1e-8 * jnp.arange(len(s)))
     same = jnp.eye(len(s), dtype=bool)

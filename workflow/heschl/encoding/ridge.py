@@ -11,7 +11,8 @@ from heschl.encoding import moments
 from heschl.encoding.data import TRAIN, VALIDATION, Inputs, Labelled, Run, Weights, spread
 from heschl.encoding.lags import Design, lag_basis
 from heschl.encoding.moments import Moments, Rows
-from heschl.encoding.penalties import inner_error, penalty_grid, solve, weights_at
+from heschl.encoding.penalties import penalty_grid, solve, weights_at
+from heschl.encoding.search import search_error
 from heschl.errors import InputError
 
 INNER_FOLDS = 3
@@ -53,26 +54,31 @@ def inner_blocks(
 ) -> Iterator[list[Moments]]:
     """For each row of the mask `fitted`, the moments of its inner folds.
 
-    Frames that all outer folds use are summed once. The rest are added, never subtracted, so that
-    test responses leave no rounding trace.
+    Frames that all outer folds use are summed once, then those that half of them use, and so on.
+    Frames are added, never subtracted, so that test responses leave no rounding trace.
     """
-    block, common = inner_fold(np.any(fitted, axis=0)), np.all(fitted, axis=0)
+    block = inner_fold(np.any(fitted, axis=0))
 
-    def add(starts: list[Moments], mask: np.ndarray) -> list[Moments]:
-        return [
-            moments.accumulate(start, design, response, np.flatnonzero(mask & (block == k)))
-            for k, start in enumerate(starts)
+    def grow(blocks: list[Moments], masks: np.ndarray) -> Iterator[list[Moments]]:
+        """`masks` hold the frames that each fold needs besides those in `blocks`."""
+        common = np.all(masks, axis=0)
+        blocks = [
+            moments.accumulate(start, design, response, np.flatnonzero(common & (block == k)))
+            for k, start in enumerate(blocks)
         ]
+        if len(masks) == 1:
+            yield blocks
+        else:
+            for half in np.array_split(masks & ~common, 2):
+                yield from grow(blocks, half)
 
-    shared = add([nothing] * INNER_FOLDS, common)
-    for mask in fitted:
-        yield add(shared, mask & ~common)
+    return grow([nothing] * INNER_FOLDS, fitted)
 
 
 def scales(whole: Moments) -> tuple[np.ndarray, np.ndarray]:
     """The spread of each column, and of each electrode."""
     n, x_mean, y_mean, xx, _, yy = map(np.asarray, whole)
-    return spread(np.diag(xx) / max(n, 1), x_mean), spread(yy / max(n, 1), y_mean)
+    return spread(np.diag(xx).astype(float) / max(n, 1), x_mean), spread(yy / max(n, 1), y_mean)
 
 
 def with_intercept(weights: np.ndarray, whole: Moments) -> Weights:
@@ -86,7 +92,7 @@ def best_ridge(
     """Each electrode's weights at its best penalty, that penalty, and its inner error."""
     path = solve(whole, gain)
     grid = penalty_grid(np.asarray(path.s), penalties)
-    error = inner_error(blocks, gain, grid)
+    error = search_error(blocks, whole, path, grid)
     penalty = grid[error.argmin(axis=0)]
     return np.asarray(weights_at(path, penalty)), penalty, error.min(axis=0)
 
