@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import mne
 import numpy as np
 import pytest
@@ -51,6 +53,14 @@ def test_an_offset_changes_nothing_even_at_the_ends():
     plain, shifted = (high_frequency_band(raw_of(volts + offset, 512)) for offset in (0, 5))
     assert plain.shape == (1250, 1)
     np.testing.assert_allclose(shifted, plain, rtol=1e-3)
+
+
+def test_threads_change_nothing(monkeypatch):
+    raw, found = raw_of(np.random.default_rng(1).normal(0, 1e-6, (9, 5120)), 512), []
+    for threads in 1, 3, 8:
+        monkeypatch.setattr("heschl.neural.band.config", SimpleNamespace(NUMBA_NUM_THREADS=threads))
+        found.append(high_frequency_band(raw).values)
+    np.testing.assert_array_equal(found[1:], [found[0]] * 2)
 
 
 def test_refusals():
