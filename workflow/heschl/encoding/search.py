@@ -68,15 +68,19 @@ def narrowed_errors(
     blocks: Sequence[Moments], whole: Moments, path: Path, grid: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Ever wider searches: the error of each, and the penalties at which it can be trusted."""
-    s, axes, q = np.asarray(path.s), _axes(path), 1 - 1 / len(blocks)
-    freedom, noise = s / (s + grid[:, None]), _noise(blocks, whole, path, axes)
+    s = np.asarray(path.s)
+    freedom = s / (s + grid[:, None])
+    minors = [len(s) - int(share * len(s)) for share in LEADING]
+    trust = [freedom[:, :m].sum(axis=1) <= MINOR_FREEDOM * freedom.sum(axis=1) for m in minors]
+    if not np.any(trust):
+        return
+    axes, q = _axes(path), 1 - 1 / len(blocks)
+    noise = _noise(blocks, whole, path, axes)
     # A strong signal in the minor directions misleads the refits, so they cannot be the only judge.
     # The forecast for all directions errs the other way, towards small penalties.
     hope = np.asarray(whole.yy) + np.asarray(_forecast(path, noise, grid, q, len(s)))
     enough = (1 + SHORTFALL) * hope.min(axis=0)
-    for share in LEADING:
-        minor = len(s) - int(share * len(s))
-        trusted = freedom[:, :minor].sum(axis=1) <= MINOR_FREEDOM * freedom.sum(axis=1)
+    for minor, trusted in zip(minors, trust, strict=True):
         if (hope[trusted] <= enough).any(axis=0).all():
             leading = axes[:, minor:]
             error = inner_error(
