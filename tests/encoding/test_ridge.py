@@ -86,8 +86,9 @@ def wide_problem(kind, frames=6000, targets=12):
     """1,024 columns whose variances decay, and responses with autocorrelated noise."""
     random = np.random.default_rng(0)
     sources = random.normal(size=(frames, 1024))
-    if kind == "uneven":
-        sources[:1000, 50:250] *= 6
+    if kind == "uneven":  # leading directions follow the hidden ones, with a sign that changes
+        sign = np.array([3, -3, 0])[inner_fold(np.ones(frames, bool)), None]
+        sources[:, 50:250] += sign * sources[:, 600:800]
     spreads = 1 if kind == "white" else 1 / (1 + np.arange(1024) / 4)
     x = (sources * spreads) @ np.linalg.qr(random.normal(size=(1024, 1024)))[0]
     signal = sources[:, :10] @ random.normal(size=(10, targets)) * np.linspace(0, 0.2, targets)
