@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import jax
@@ -56,13 +56,17 @@ def _call(
     return call(*(jnp.asarray(array, "float32") for array in inputs))
 
 
+def _total(shares: Array) -> Array:
+    return reduce(jnp.add, shares)  # XLA's own sum over so short an axis is ten times slower
+
+
 def both_products(y: Array, w: Array, a: Array) -> Pair:
     n, m = w.shape[1], a.shape[1]
     parts = _parts(len(y), y.size * (n + m))
     shapes = (len(y), n), (parts, y.shape[1], m)
     scratch = BLOCK_COLUMNS * padded(n) + BLOCK_ROWS * padded(m)
     yw, ya = _call(tiles.both_products, shapes, (y, w, a), [scratch], parts)
-    return yw, ya.sum(axis=0).T
+    return yw, _total(ya).T
 
 
 def forward(weights: Array, x: Array, keep: Array, state: Pair, slopes: bool) -> list[Array]:
@@ -91,4 +95,4 @@ def backward(
     scratch = 4 * n * padded(wide), rows * 4 * n, *[rows * padded(depth)] * 2, streams * padded(n)
     inputs = weights[:wide].T, x, keep, first, h, slopes, dh
     d_heard, d_weights = _call(sweeps.backward, shapes, inputs, scratch, parts)
-    return d_weights.sum(axis=0).T, d_heard[..., n:] if dx else None
+    return _total(d_weights).T, d_heard[..., n:] if dx else None
