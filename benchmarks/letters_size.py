@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 from heschl.audio.reading import read_audio, resample
+from heschl.stages.letters_layout import MODEL
 from heschl.thalamocortical.corpus import find_corpus
 
 corpus, folder = find_corpus(Path(sys.argv[1])), Path(sys.argv[2])
@@ -31,10 +32,16 @@ for n, one in enumerate(islice(cycle(corpus), 7800)):
 (folder / "config.yaml").write_text("letters: {corpus: sounds, baselines: [literal, mfcc-svm]}\n")
 
 start = time.perf_counter()
-command = [Path(sys.executable).with_name("heschl"), "letters", "--cores", cores]
-subprocess.run(command, cwd=folder, check=True)
+heschl = Path(sys.executable).with_name("heschl")
+subprocess.run([heschl, "letters", "--cores", cores], cwd=folder, check=True)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(
     f"{time.perf_counter() - start:.0f} s on {cores} cores, {used.ru_utime + used.ru_stime:.0f} "
     f"CPU-seconds, {used.ru_maxrss / 1e6:.2f} GB in the largest job"
 )
+sounds = sorted(path.relative_to(folder) for path in folder.glob("sounds/*.wav"))
+for count in 1, 780, 7800:
+    start = time.perf_counter()
+    command = [heschl, "recognize", MODEL, *sounds[:count]]
+    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    print(f"`heschl recognize`, {count} files: {time.perf_counter() - start:.1f} s")

@@ -54,6 +54,7 @@ def studies(sizes: list[str], threads: int) -> None:
         "`heschl check`": ["check"],
         "The workflow": run,
         "Again, with nothing to do": run,
+        "`heschl inside`": ["inside", *run],
         "`heschl predict`": ["predict", fit, "0.wav"],
     }
     for size in sizes:

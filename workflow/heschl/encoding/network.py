@@ -94,12 +94,14 @@ class Network(ABC):
         return found
 
     def predict(self, weights: Weights, inputs: Inputs, rows: np.ndarray) -> np.ndarray:
-        predictions = []
-        for member in self.members(weights):
+        seeds, _, electrodes = weights["readout"].shape
+        predictions = np.empty((seeds, len(rows), electrodes), np.float32)
+        for member, prediction in zip(self.members(weights), predictions, strict=True):
             h = self.activity(member, inputs, rows)["hidden"][-1]
             readout = member["readout"] * member["y_scale"]
-            predictions.append(h @ readout[:-1] + (readout[-1] + member["y_mean"]))
-        return np.stack(predictions)
+            np.matmul(h, readout[:-1], out=prediction)
+            prediction += readout[-1] + member["y_mean"]
+        return predictions
 
     def describe(
         self, fits: list[Weights], inputs: Inputs, y: np.ndarray, roles: np.ndarray
