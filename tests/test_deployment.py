@@ -45,7 +45,7 @@ def test_pip_pins_every_dependency():
 @pytest.mark.parametrize("name", ["slurm", "slurm-gpu", "cluster-generic"])
 def test_profiles_name_rules_that_exist(name):
     text = "".join(path.read_text() for path in (ROOT / "workflow/rules").glob("*.smk"))
-    rules = re.findall(r"^(?:rule|use rule \w+ as) (\w+)", text, re.MULTILINE)
+    rules = re.findall(r"^ *(?:rule|use rule \w+ as) (\w+)", text, re.MULTILINE)
     settings = profile(name)
     assert {*settings["groups"], *settings.get("set-resources", {})} <= set(rules)
 

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.speed import networks, ridges, signals, study
-from benchmarks.speed.harness import ROOT, ROUNDS, Result, race, results_table, worker
+from benchmarks.speed.harness import KEEP_MEMORY, ROOT, ROUNDS, Result, race, results_table, worker
 
 ROWS = {
     "band": [signals.BAND],
@@ -37,7 +37,7 @@ def measure(args: argparse.Namespace, threads: int) -> list[Result]:
     results: list[Result] = []
     details = []
     peers = args.peers.absolute() / "bin/python"
-    with worker(sys.executable, threads) as ours, worker(peers, threads) as theirs:
+    with worker(sys.executable, threads) as ours, worker(peers, threads, KEEP_MEMORY) as theirs:
         for row in args.rows:
             found = [r for case in ROWS[row] for r in race(case, ours, theirs, args.quick)]
             if row == "lstm" and not args.quick:

@@ -21,6 +21,8 @@ THREAD_VARIABLES = (
     *(f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")),
     "PJRT_NPROC",
 )
+# Otherwise PyTorch's time depends on what ran before it, by up to 40% spent on fresh pages.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 
 
 class Agreement(NamedTuple):
@@ -49,22 +51,27 @@ class Result(NamedTuple):
     answers: tuple[Any, Any] = (None, None)
 
 
-def confined(command: Iterable[str | Path], threads: int, **options: Any) -> subprocess.Popen:
+def confined(
+    command: Iterable[str | Path], threads: int, variables: dict | None = None, **options: Any
+) -> subprocess.Popen:
     """A process on `threads` cores, with every library told so."""
     cores = sorted(os.sched_getaffinity(0))[:threads]
     if len(cores) < threads:
         sys.exit(f"{threads} threads need as many cores, and there are {len(cores)}.")
-    environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
+    environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads)) | (variables or {})
     return subprocess.Popen(
         list(command), env=environment, preexec_fn=lambda: os.sched_setaffinity(0, cores), **options
     )
 
 
 @contextmanager
-def worker(python: Path | str, threads: int) -> Iterator[Callable[[Contender, Data], Any]]:
+def worker(
+    python: Path | str, threads: int, variables: dict | None = None
+) -> Iterator[Callable[[Contender, Data], Any]]:
     """Yields a function that runs a contender there, and returns its seconds and answer."""
     command = [python, "-W", "ignore", "-m", "benchmarks.speed.worker"]
-    with confined(command, threads, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as job:
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with confined(command, threads, variables, cwd=ROOT, **pipes) as job:
 
         def run(contender: Contender, data: Data) -> Any:
             assert job.stdin and job.stdout
