@@ -9,9 +9,8 @@ import numpy as np
 from jax import Array
 
 from heschl.encoding.network import Network, uniform
+from heschl.encoding.scans import Pair
 from heschl.encoding.steps import Drop, Tree, kernels
-
-Pair = tuple[Array, Array]
 
 
 @jax.custom_vjp

@@ -16,11 +16,10 @@ from heschl.encoding import cell
 from heschl.encoding.cpu import sweeps, tiles
 from heschl.encoding.cpu.simd import LANES
 from heschl.encoding.cpu.tiles import BLOCK_COLUMNS, BLOCK_ROWS, ROWS, padded
+from heschl.encoding.scans import Pair
 
 THREADS: int = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 WORTH_A_THREAD = 4_000_000  # multiplications
-
-Pair = tuple[Array, Array]
 
 
 @cache
