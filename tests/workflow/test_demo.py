@@ -37,7 +37,7 @@ def test_planted_electrodes_are_found_and_no_others(demo):
 def test_the_two_by_two_names_the_planted_cause(demo):
     causes = with_truth(demo, "causes")
     names = {"none": "not predicted", "linear": "neither", "nonlinear": "non-linearity"}
-    assert (causes.cause == causes.kind.replace(names)).groupby(causes.kind).mean().min() > 0.5
+    assert (causes.cause == causes.kind.replace(names)).groupby(causes.kind).mean().min() >= 0.75
 
 
 def test_letters_are_recognised_and_a_second_run_does_nothing(demo):
