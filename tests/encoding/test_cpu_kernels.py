@@ -1,13 +1,18 @@
 """The numba kernels against XLA and NumPy, on shapes that end part of the way through a tile."""
 
+import os
+import subprocess
+import sys
+
 import jax
 import jax.numpy as jnp
 import numba
 import numpy as np
 import pytest
 from heschl.encoding import scans
-from heschl.encoding.cpu import calls
+from heschl.encoding.cpu import calls, products
 from heschl.encoding.cpu.simd import LANES, load, pointer, store
+from heschl.encoding.cpu.tiles import ROWS, WIDTH
 
 
 @pytest.fixture(params=range(12))
@@ -28,7 +33,7 @@ def fenced_working_space(monkeypatch):
         fences.append(space[size:])
         return space[:size]
 
-    monkeypatch.setattr(calls.tiles, "room", room)
+    monkeypatch.setattr(products, "room", room)
     yield
     assert np.isnan(fences).all()
 
@@ -43,10 +48,38 @@ def assert_close(actual, expected):
 
 def test_both_products(random):
     rows, wide, n, m = sizes(random, 700, 3000, 130, 130)
-    y, w, a = (random.standard_normal(shape, "f") for shape in [(rows, wide), (wide, n), (rows, m)])
+    y, w, a = (random.standard_normal(shape, "f") for shape in [(rows, wide), (n, wide), (rows, m)])
     yw, ay = calls.both_products(y, w, a)
-    assert_close(yw, np.float64(y) @ w)
+    assert_close(yw, np.float64(y) @ w.T)
     assert_close(ay, np.float64(a).T @ y)
+
+
+def test_every_tile_keeps_to_its_arrays():
+    random = np.random.default_rng(0)
+
+    def among_nan(*shape):
+        space = np.full(np.prod(shape) + 256, np.nan, np.float32)
+        space[128:-128] = random.integers(-9, 9, np.prod(shape))
+        return space[128:-128].reshape(shape)
+
+    for wide in range(1, 2 * WIDTH * LANES + 2):
+        for short in range(1, ROWS + 2):
+            rows, n = short + products.BLOCK_ROWS * (wide % 2), 1 + wide // 3
+            shapes = (rows, n), (1, short, wide), (rows, wide), (n, wide), (rows, short)
+            yw, ay, y, w, a = arrays = [among_nan(*shape) for shape in shapes]
+            products.both_products(*arrays, products.room(products.packed_size(wide, n)), (0, 1))
+            np.testing.assert_array_equal(yw, y @ w.T)
+            np.testing.assert_array_equal(ay[0], a.T @ y)
+            assert [np.isnan(result.base).sum() for result in (yw, ay)] == [256, 256]
+
+
+@pytest.mark.parametrize(("lanes", "features"), [(8, "+avx,+avx2,+fma"), (4, "")])
+def test_narrower_registers(lanes, features):
+    if lanes >= LANES:
+        pytest.skip("the other tests use this processor's widest")
+    processor = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "not narrower"]
+    assert subprocess.run(command, env=os.environ | processor, check=False).returncode == 0
 
 
 def test_sweeps(random):

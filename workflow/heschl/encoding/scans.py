@@ -15,8 +15,8 @@ Pair = tuple[Array, Array]
 
 
 def both_products(y: Array, w: Array, a: Array) -> Pair:
-    """YW and AᵀY."""
-    return y @ w, a.T @ y
+    """YWᵀ and AᵀY."""
+    return y @ w.T, a.T @ y
 
 
 def forward(weights: Array, x: Array, keep: Array, state: Pair, slopes: bool) -> Any:

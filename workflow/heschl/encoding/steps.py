@@ -93,14 +93,15 @@ def squared_error(h: Array, readout: Array, window: Window, gaps: bool) -> tuple
     With many electrodes and no gaps it goes through AᵀY and YWᵀ, where A = [h 1], so that the
     predictions are never formed: two large products in place of three.
     """
-    a, weights = _with_ones(h, window), readout[:-1].T
+    a, weights = _with_ones(h, window), readout[:-1]
     if gaps or readout.shape[1] < 3 * readout.shape[0]:
         residual = _residual(a, readout, window, gaps)
         dh, dw = kernels().both_products(residual, weights, a)
         error = jnp.sum(residual**2)
     else:
         yw, ay = kernels().both_products(window.y, weights, a)
-        dh, dw = a @ (readout @ weights) - yw, (a.T @ a) @ readout - ay
+        pw, aa = kernels().both_products(a, weights @ readout.T, a)
+        dh, dw = pw - yw, aa @ readout - ay
         error = window.energy + jnp.sum(readout * (dw - ay))
     return error, dh.reshape(h.shape), dw
 

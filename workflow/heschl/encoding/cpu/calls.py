@@ -1,8 +1,7 @@
 """The kernels as operations inside JAX programs, with the signatures of `scans.py`."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, reduce
+from functools import reduce
 from typing import Any
 
 import jax
@@ -10,21 +9,16 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.experimental.buffer_callback import buffer_callback
-from numba import config
 
 from heschl.encoding import cell
-from heschl.encoding.cpu import sweeps, tiles
+from heschl.encoding.cpu import products, sweeps
+from heschl.encoding.cpu.products import BLOCK_ROWS, packed_size, rounded
 from heschl.encoding.cpu.simd import LANES
-from heschl.encoding.cpu.tiles import BLOCK_COLUMNS, BLOCK_ROWS, ROWS, padded
+from heschl.encoding.cpu.threads import THREADS, in_parts
+from heschl.encoding.cpu.tiles import ROWS
 from heschl.encoding.scans import Pair
 
-THREADS: int = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-WORTH_A_THREAD = 4_000_000  # multiplications
-
-
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(THREADS)
+WORTH_A_THREAD = 10_000_000  # multiplications
 
 
 def _parts(rows: int, work: int) -> int:
@@ -40,15 +34,9 @@ def _call(
 ) -> list[Array]:
     """Run `kernel(*outputs, *inputs, *working spaces, (part, parts))` on a thread for each part."""
 
-    def run(arrays: list[np.ndarray], part: int) -> None:
-        kernel(*arrays, *map(tiles.room, scratch), (part, parts))
-
     def callback(context: Any, outputs: Any, *inputs: Any) -> None:
         arrays = list(map(np.asarray, [*outputs, *inputs]))
-        others = [_pool().submit(run, arrays, part) for part in range(1, parts)]
-        run(arrays, 0)
-        for other in others:
-            other.result()
+        in_parts(lambda part: kernel(*arrays, *map(products.room, scratch), (part, parts)), parts)
 
     results = [jax.ShapeDtypeStruct(shape, "float32") for shape in shapes]
     call = buffer_callback(callback, results, vmap_method="sequential")
@@ -60,19 +48,18 @@ def _total(shares: Array) -> Array:
 
 
 def both_products(y: Array, w: Array, a: Array) -> Pair:
-    n, m = w.shape[1], a.shape[1]
+    (n, wide), m = w.shape, a.shape[1]
     parts = _parts(len(y), y.size * (n + m))
-    shapes = (len(y), n), (parts, y.shape[1], m)
-    scratch = BLOCK_COLUMNS * padded(n) + BLOCK_ROWS * padded(m)
-    yw, ya = _call(tiles.both_products, shapes, (y, w, a), [scratch], parts)
-    return yw, _total(ya).T
+    shapes = (len(y), n), (parts, m, wide)
+    yw, ay = _call(products.both_products, shapes, (y, w, a), [packed_size(wide, n)], parts)
+    return yw, _total(ay)
 
 
 def forward(weights: Array, x: Array, keep: Array, state: Pair, slopes: bool) -> list[Array]:
     (frames, streams, _), n, depth = x.shape, state[0].shape[1], len(weights)
     states = frames, streams, n
     shapes = states, states, (frames * slopes, streams, -(-n // LANES), cell.SLOPES, LANES)
-    scratch = depth * padded(4 * n), streams * 4 * n, streams * depth
+    scratch = streams * 4 * n, streams * depth
     parts = _parts(streams, frames * streams * weights.size)
     return _call(sweeps.forward, shapes, (weights, x, keep, *state), scratch, parts)
 
@@ -90,8 +77,8 @@ def backward(
     (frames, streams, n), depth = h.shape, len(weights)
     wide, rows = depth - 1 if dx else n, BLOCK_ROWS + streams
     parts = _parts(streams, frames * streams * weights.size)
-    shapes = (frames, streams, wide), (parts, 4 * n, depth)
-    scratch = 4 * n * padded(wide), rows * 4 * n, *[rows * padded(depth)] * 2, streams * padded(n)
-    inputs = weights[:wide].T, x, keep, first, h, slopes, dh
+    shapes = (frames, streams, wide), (parts, depth, 4 * n)
+    scratch = packed_size(4 * n, wide), rows * 4 * n, rows * depth, streams * rounded(n, LANES)
+    inputs = weights, x, keep, first, h, slopes, dh
     d_heard, d_weights = _call(sweeps.backward, shapes, inputs, scratch, parts)
-    return _total(d_weights).T, d_heard[..., n:] if dx else None
+    return _total(d_weights), d_heard[..., n:] if dx else None

@@ -6,7 +6,8 @@ an outer one. Memory is reached through pointers, as arrays would be counted at 
 
 import hashlib
 import operator
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,12 @@ from numba.extending import models, overload, register_model
 
 from heschl.encoding import cell
 
-_FEATURES = codegen.get_host_cpu_features().split(",")
+_FEATURES = os.environ.get("NUMBA_CPU_FEATURES", codegen.get_host_cpu_features()).split(",")
 LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
 
 _INT = ir.IntType(32)
-_FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT, LANES)
+FLOATS = ir.VectorType(ir.FloatType(), LANES)
+FUSED = ["contract"]  # lets a product and a sum become one instruction
 _SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(cell.__file__)]
 _DIGEST = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:12]
 
@@ -41,22 +43,50 @@ class Register(types.Type):
 
 
 REGISTER, POINTER = Register("register"), types.CPointer(types.float32)
-register_model(Register)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+register_model(Register)(lambda manager, kind: models.PrimitiveModel(manager, kind, FLOATS))
 
 
-def _repeat(builder: ir.IRBuilder, value: ir.Value, vector: ir.VectorType) -> ir.Value:
-    first = builder.insert_element(vector(ir.Undefined), value, _INT(0))
-    return builder.shuffle_vector(first, first, _INTS(None))
+def shuffle(build: ir.IRBuilder, a: ir.Value, lanes: Sequence[int], b: Any = None) -> ir.Value:
+    """These lanes, counted through `a` and then `b`."""
+    return build.shuffle_vector(a, b or a, ir.VectorType(_INT, len(lanes))(list(lanes)))
 
 
-def _mask(builder: ir.IRBuilder, count: ir.Value) -> ir.Value:
-    counts = _repeat(builder, builder.trunc(count, _INT), _INTS)
-    return builder.icmp_signed("<", _INTS(list(range(LANES))), counts)
+def _repeat(build: ir.IRBuilder, value: ir.Value, size: int) -> ir.Value:
+    one = build.insert_element(ir.VectorType(value.type, 1)(None), value, _INT(0))
+    return shuffle(build, one, [0] * size)
 
 
-def _call(builder: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
+def _mask(build: ir.IRBuilder, count: ir.Value, size: int) -> ir.Value:
+    counts = _repeat(build, build.trunc(count, _INT), size)
+    return build.icmp_signed("<", counts.type(list(range(size))), counts)
+
+
+def _call(build: ir.IRBuilder, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
     kind = ir.FunctionType(result, [value.type for value in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+    return build.call(cgutils.get_or_insert_function(build.module, kind, name), arguments)
+
+
+def emit_load(build: ir.IRBuilder, at: ir.Value, size: int, count: Any = None) -> ir.Value:
+    """`size` numbers, of which those past `count` are zeros and are not read."""
+    vector = ir.VectorType(ir.FloatType(), size)
+    if count is None:
+        return build.load(build.bitcast(at, vector.as_pointer()), align=4)
+    name = f"llvm.masked.load.v{size}f32.p0"
+    return _call(build, name, vector, at, _INT(4), _mask(build, count, size), vector(None))
+
+
+def emit_store(build: ir.IRBuilder, at: ir.Value, value: ir.Value, count: Any = None) -> None:
+    size = value.type.count
+    if count is None:
+        build.store(value, build.bitcast(at, value.type.as_pointer()), 4)
+    else:
+        name = f"llvm.masked.store.v{size}f32.p0"
+        _call(build, name, ir.VoidType(), value, at, _INT(4), _mask(build, count, size))
+
+
+def emit_prefetch(build: ir.IRBuilder, at: ir.Value, level: int = 2) -> None:
+    """Start to bring a line into the cache: the second at level 2, the first at level 3."""
+    _call(build, "llvm.prefetch.p0", ir.VoidType(), at, _INT(0), _INT(level), _INT(1))
 
 
 @intrinsic
@@ -66,7 +96,7 @@ def spread(typing: Any, value: Any) -> Any:
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
         if value == REGISTER:
             return arguments[0]
-        return _repeat(builder, context.cast(builder, arguments[0], value, types.float32), _FLOATS)
+        return _repeat(builder, context.cast(builder, arguments[0], value, types.float32), LANES)
 
     return REGISTER(value), generate
 
@@ -99,7 +129,7 @@ def prefetch(typing: Any, at: Any) -> Any:
     """Start to bring a line into the cache. Any address is safe."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), arguments[0], _INT(0), _INT(3), _INT(1))
+        emit_prefetch(builder, arguments[0], 3)
 
     return types.void(POINTER), generate
 
@@ -109,8 +139,7 @@ def load(typing: Any, at: Any, count: Any) -> Any:
     """The `count` numbers from `at`, or as many as fit, and then zeros."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
-        name, mask = f"llvm.masked.load.v{LANES}f32.p0", _mask(builder, arguments[1])
-        return _call(builder, name, _FLOATS, arguments[0], _INT(4), mask, _FLOATS(None))
+        return emit_load(builder, arguments[0], LANES, arguments[1])
 
     return REGISTER(POINTER, types.intp), generate
 
@@ -121,10 +150,9 @@ def store(typing: Any, at: Any, count: Any, value: Any) -> Any:
         at, count, value = arguments
         with builder.if_else(builder.icmp_signed(">=", count, count.type(LANES))) as (whole, part):
             with whole:  # masked stores are slow
-                builder.store(value, builder.bitcast(at, _FLOATS.as_pointer()), 4)
+                emit_store(builder, at, value)
             with part:
-                name = f"llvm.masked.store.v{LANES}f32.p0"
-                _call(builder, name, ir.VoidType(), value, at, _INT(4), _mask(builder, count))
+                emit_store(builder, at, value, count)
 
     return types.void(POINTER, types.intp, REGISTER), generate
 
@@ -144,10 +172,9 @@ def _define(function: Callable, emit: Callable[..., ir.Value]) -> None:
         return implementation if REGISTER in (a, b) else None
 
 
-_FUSED = {"flags": ["contract"]}  # lets a product and a sum become one instruction
-_define(operator.add, lambda build, a, b: build.fadd(a, b, **_FUSED))
-_define(operator.sub, lambda build, a, b: build.fsub(a, b, **_FUSED))
-_define(operator.mul, lambda build, a, b: build.fmul(a, b, **_FUSED))
+_define(operator.add, lambda build, a, b: build.fadd(a, b, flags=FUSED))
+_define(operator.sub, lambda build, a, b: build.fsub(a, b, flags=FUSED))
+_define(operator.mul, lambda build, a, b: build.fmul(a, b, flags=FUSED))
 _define(operator.truediv, lambda build, a, b: build.fdiv(a, b))
 _define(min, lambda build, a, b: build.select(build.fcmp_ordered("<", b, a), b, a))
 _define(max, lambda build, a, b: build.select(build.fcmp_ordered(">", b, a), b, a))

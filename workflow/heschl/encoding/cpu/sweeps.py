@@ -9,8 +9,8 @@ import numpy as np
 from numba.extending import register_jitable
 
 from heschl.encoding import cell
-from heschl.encoding.cpu.simd import LANES, inlined, kernel, load, pointer, spread, store
-from heschl.encoding.cpu.tiles import BLOCK_ROWS, multiply, pack, share
+from heschl.encoding.cpu.products import BLOCK_ROWS, multiply, multiply_transposed, pack, share
+from heschl.encoding.cpu.simd import LANES, inlined, kernel, load, pointer, prefetch, spread, store
 
 for equations in cell.forward, cell.backward:
     register_jitable(forceinline=True)(equations)
@@ -27,16 +27,17 @@ def _four(at: Any, step: int, count: int) -> Any:
 
 
 @inlined
-def _copy(source: Any, target: Any, count: int, gain: float) -> None:
+def _copy(source: Any, target: Any, count: int, gain: float, ahead: int) -> None:
     for j in range(0, count, LANES):
+        prefetch(source + ahead * count + j)
         store(target + j, count - j, gain * load(source + j, count - j))
 
 
 @inlined
-def _hear(heard: Any, h: Any, x: Any, keep: float, n: int, m: int) -> None:
+def _hear(heard: Any, h: Any, x: Any, keep: float, n: int, m: int, ahead: int) -> None:
     """One row [h x 1] of what the weights multiply."""
-    _copy(h, heard, n, keep)
-    _copy(x, heard + n, m, 1)
+    _copy(h, heard, n, keep, ahead)
+    _copy(x, heard + n, m, 1, ahead)
     heard[n + m] = 1
 
 
@@ -50,7 +51,6 @@ def forward(
     keep: np.ndarray,
     h_first: np.ndarray,
     c_first: np.ndarray,
-    panels: np.ndarray,
     z: np.ndarray,
     heard: np.ndarray,
     part: Any,
@@ -58,15 +58,22 @@ def forward(
     """`slopes` is `(time, stream, register, slope, lane)`, or empty if no gradient is wanted."""
     (frames, streams, n), m, depth = h.shape, x.shape[2], len(weights)
     first, last = share(streams, *part)
-    pack(pointer(weights), 4 * n, depth, 4 * n, pointer(panels))
+    size = slopes[:1, :1].size
     h_before, c_before = pointer(h_first), pointer(c_first)
     for t in range(frames):
         for s in range(first, last):
             now = pointer(x) + (t * streams + s) * m
-            _hear(pointer(heard) + s * depth, h_before + s * n, now, keep[t, s, 0], n, m)
+            _hear(pointer(heard) + s * depth, h_before + s * n, now, keep[t, s, 0], n, m, streams)
         drives = pointer(z) + first * 4 * n, 4 * n, False
         shape = last - first, depth, 4 * n
-        multiply((pointer(heard) + first * depth, depth, 1), pointer(panels), drives, shape)
+        ahead = pointer(slopes) + (t * streams + first) * size, (last - first) * size
+        multiply(
+            (pointer(heard) + first * depth, depth, 1),
+            (pointer(weights), 4 * n),
+            drives,
+            shape,
+            ahead,
+        )
         for s in range(first, last):
             row, kept = t * streams + s, spread(keep[t, s, 0])
             for j in range(0, n, LANES):
@@ -74,8 +81,9 @@ def forward(
                 h_now, c_now, local = cell.forward(gates, kept * load(c_before + s * n + j, n - j))
                 store(pointer(h) + row * n + j, n - j, h_now)
                 store(pointer(c) + row * n + j, n - j, c_now)
+                prefetch(pointer(c) + (row + streams) * n + j)
                 if slopes.size:
-                    at = pointer(slopes) + (row * slopes.shape[2] * LANES + j) * cell.SLOPES
+                    at = pointer(slopes) + row * size + j * cell.SLOPES
                     for k in range(cell.SLOPES):
                         store(at + k * LANES, LANES, local[k])
         h_before, c_before = pointer(h) + t * streams * n, pointer(c) + t * streams * n
@@ -85,7 +93,7 @@ def forward(
 def backward(
     d_heard: np.ndarray,
     d_weights: np.ndarray,
-    weights_t: np.ndarray,
+    weights: np.ndarray,
     x: np.ndarray,
     keep: np.ndarray,
     h_first: np.ndarray,
@@ -95,15 +103,14 @@ def backward(
     panels: np.ndarray,
     dz: np.ndarray,
     heard: np.ndarray,
-    heard_panels: np.ndarray,
     dc: np.ndarray,
     part: Any,
 ) -> None:
-    """The gradients of [h] or [h x], as wide as `weights_t`, and this share's of the weights."""
-    (frames, streams, n), m, wide = h.shape, x.shape[2], weights_t.shape[1]
+    """The gradients of [h] or [h x], as wide as `d_heard`, and this share's of the weights."""
+    (frames, streams, n), m, wide = h.shape, x.shape[2], d_heard.shape[2]
     first, last = share(streams, *part)
     depth, lanes = n + m + 1, slopes.shape[2] * LANES
-    pack(pointer(weights_t), wide, 4 * n, wide, pointer(panels))
+    pack(pointer(weights), 4 * n, 4 * n, wide, pointer(panels))
     waiting, begun = 0, False  # rows that have yet to be added to the weights' gradient
     for t in range(frames - 1, -1, -1):
         h_before = pointer(h) + (t - 1) * streams * n if t else pointer(h_first)
@@ -116,20 +123,27 @@ def backward(
                 later = (n - j) * (t + 1 < frames)  # nothing comes from after the last frame
                 dh_later = kept * load(pointer(d_heard) + (row + streams) * wide + j, later)
                 dc_later = kept * load(pointer(dc) + s * lanes + j, later)
+                prefetch(pointer(dh) + (row - streams) * n + j)
                 total = load(pointer(dh) + row * n + j, n - j) + dh_later
-                gates, dc_now = cell.backward(local, total, dc_later)
+                dz_now, dc_now = cell.backward(local, total, dc_later)
                 store(pointer(dc) + s * lanes + j, LANES, dc_now)
                 for k in range(4):
-                    store(pointer(dz) + (slot * 4 + k) * n + j, n - j, gates[k])
+                    store(pointer(dz) + (slot * 4 + k) * n + j, n - j, dz_now[k])
             now = pointer(x) + row * m
-            _hear(pointer(heard) + slot * depth, h_before + s * n, now, keep[t, s, 0], n, m)
+            _hear(
+                pointer(heard) + slot * depth, h_before + s * n, now, keep[t, s, 0], n, m, -streams
+            )
         echo, shape = pointer(d_heard) + (t * streams + first) * wide, (last - first, 4 * n, wide)
-        multiply(
-            (pointer(dz) + waiting * 4 * n, 4 * n, 1), pointer(panels), (echo, wide, False), shape
+        ahead = (
+            pointer(slopes) + ((t - 1) * streams + first) * lanes * cell.SLOPES,
+            (last - first) * lanes * cell.SLOPES,
         )
+        gates = pointer(dz) + waiting * 4 * n, 4 * n
+        multiply_transposed(gates, pointer(panels), (echo, wide, False), shape, ahead)
         waiting += last - first
         if waiting >= BLOCK_ROWS or t == 0:
-            pack(pointer(heard), depth, waiting, depth, pointer(heard_panels))
-            sums = pointer(d_weights[part[0]]), depth, begun
-            multiply((pointer(dz), 1, 4 * n), pointer(heard_panels), sums, (4 * n, waiting, depth))
+            sums, shape = (pointer(d_weights[part[0]]), 4 * n, begun), (depth, waiting, 4 * n)
+            multiply(
+                (pointer(heard), 1, depth), (pointer(dz), 4 * n), sums, shape, (pointer(dz), 0)
+            )
             waiting, begun = 0, True

@@ -1,156 +1,152 @@
-"""Matrix products with a short side, at close to the processor's peak.
+"""The innermost loop of a matrix product: a tile of the result, summed in registers.
 
-BLAS and XLA rearrange both factors first, which costs as much as multiplying by 20 columns.
-Here only the right one is, and a recurrence does so once for all its frames.
+The number of sums must be fixed when the loop is compiled, so it is written out for each size.
 """
 
-from functools import partial
+from collections.abc import Callable
+from itertools import product
 from typing import Any
 
-import numpy as np
+from llvmlite import ir
 from numba import types
-from numba.extending import register_jitable
+from numba.core import cgutils
 
 from heschl.encoding.cpu.simd import (
+    FLOATS,
+    FUSED,
     LANES,
     POINTER,
-    inlined,
-    kernel,
-    load,
-    pointer,
-    prefetch,
-    spread,
-    store,
+    emit_load,
+    emit_prefetch,
+    emit_store,
+    intrinsic,
+    shuffle,
 )
 
-ROWS = 4  # a tile is 4 rows by 3 registers, which with its factors fills 16 registers
-PANEL = 3 * LANES
+ROWS, WIDTH = 4, 5 if LANES == 16 else 3  # in registers, of which AVX-512 has 32 and AVX2 has 16
+GROUP = 4  # steps of the depth that share a register, in a grouped tile
 LINE = 16  # numbers in a cache line
-BLOCK_ROWS, BLOCK_COLUMNS = 96, 432  # of a large factor, that stay in the second cache
+
+LEFT = types.Tuple([POINTER, types.intp, types.intp])  # with its steps between rows and along them
+RIGHT = types.Tuple([POINTER, types.intp])  # with its step between rows
+SUMS = types.Tuple([POINTER, types.intp, types.boolean])  # and whether to add to what is there
+SHAPE = types.UniTuple(types.intp, 3)  # rows, depth, columns
 
 
-@register_jitable
-def padded(columns: int) -> int:
-    """No fewer than the columns take when packed, in whole cache lines."""
-    return (columns + 2 * LANES + LINE - 1) // LINE * LINE
+class _Tile:
+    """Writes the loop for `rows` by `width` registers. Its fields are values of that program."""
+
+    def __init__(self, build: ir.IRBuilder, rows: int, width: int, arguments: list) -> None:
+        a, b, c, shape, ahead = (cgutils.unpack_tuple(build, part) for part in arguments)
+        self.build, self.width = build, width
+        self.a = [self.moved(a[0], a[1], row) for row in range(rows)]
+        self.c = [self.moved(c[0], c[1], row) for row in range(rows)]
+        self.a_step, self.keep = a[2], c[2]
+        (self.b, self.b_step), (self.ahead, self.pace) = b, ahead
+        _, self.depth, self.columns = shape
+        self.number = self.depth.type
+        self.sums = [
+            [cgutils.alloca_once_value(build, FLOATS(None)) for _ in range(width)] for _ in self.a
+        ]
+
+    def moved(self, at: ir.Value, step: ir.Value, times: Any) -> ir.Value:
+        times = step.type(times) if isinstance(times, int) else times
+        return self.build.gep(at, [self.build.mul(step, times)])
+
+    def grow(self, k: ir.Value, left: Callable, right: list[ir.Value]) -> None:
+        build = self.build
+        emit_prefetch(build, self.moved(self.ahead, self.pace, k))
+        for a, sums in zip(self.a, self.sums, strict=True):
+            factor = left(self.moved(a, self.a_step, k))
+            for total, b in zip(sums, right, strict=True):
+                term = build.fmul(factor, b, flags=FUSED)
+                build.store(build.fadd(build.load(total), term, flags=FUSED), total)
+
+    def finish(self, results: list[tuple[ir.Value, ir.Value]], size: int, count: Any) -> None:
+        """Put each value in its place. Places may overlap, so all are read first."""
+        build = self.build
+        with build.if_else(self.keep) as (add, replace):
+            with add:
+                totals = [build.fadd(v, emit_load(build, at, size, count)) for at, v in results]
+                for (at, _), total in zip(results, totals, strict=True):
+                    emit_store(build, at, total, count)
+            with replace:
+                for at, value in results:
+                    emit_store(build, at, value, count)
+
+    def plain(self) -> None:
+        """A lane for each column. The last register ends with them, over the one before it."""
+        build, number = self.build, self.number
+        starts = [number(k * LANES) for k in range(self.width - 1)]
+        starts.append(build.sub(self.columns, number(LANES)) if starts else number(0))
+        count = self.columns if self.width == 1 else None
+        with cgutils.for_range(build, self.depth) as loop:
+            b = self.moved(self.b, self.b_step, loop.index)
+            right = [emit_load(build, build.gep(b, [at]), LANES, count) for at in starts]
+            self.grow(
+                loop.index, lambda a: shuffle(build, emit_load(build, a, 1), [0] * LANES), right
+            )
+        results = [
+            (build.gep(c, [at]), build.load(total))
+            for c, sums in zip(self.c, self.sums, strict=True)
+            for at, total in zip(starts, sums, strict=True)
+        ]
+        self.finish(results, LANES, count)
+
+    def grouped(self) -> None:
+        """`GROUP` lanes for each column, which wastes few of them when the columns are few."""
+        build, number, size = self.build, self.number, self.width * LANES // GROUP
+        lanes = [lane % GROUP for lane in range(LANES)]
+
+        def step(k: ir.Value, count: ir.Value | None) -> None:
+            b = self.moved(self.b, self.b_step, k)
+            starts = [self.moved(b, number(LANES), j) for j in range(self.width)]
+            right = [emit_load(build, at, LANES) for at in starts]
+            self.grow(k, lambda a: shuffle(build, emit_load(build, a, GROUP, count), lanes), right)
+
+        whole, rest = build.udiv(self.depth, number(GROUP)), build.urem(self.depth, number(GROUP))
+        with cgutils.for_range(build, whole) as loop:
+            step(loop.index, None)
+        with build.if_then(build.icmp_signed(">", rest, number(0))):
+            step(whole, rest)
+        results = []
+        for c, sums in zip(self.c, self.sums, strict=True):
+            halved = self.pair_sums(self.pair_sums([build.load(total) for total in sums]))
+            results.append((c, shuffle(build, halved[0], range(size), halved[-1])))
+        with build.if_else(build.icmp_signed("==", self.columns, number(size))) as (full, part):
+            with full:
+                self.finish(results, size, None)
+            with part:
+                self.finish(results, size, self.columns)
+
+    def pair_sums(self, registers: list[ir.Value]) -> list[ir.Value]:
+        """Neighbouring lanes added, in half as many registers."""
+        pairs = zip(registers[::2], [*registers[1::2], FLOATS(None)], strict=False)
+        return [
+            self.build.fadd(*(shuffle(self.build, a, range(k, 2 * LANES, 2), b) for k in (0, 1)))
+            for a, b in pairs
+        ]
 
 
-def room(size: int) -> np.ndarray:
-    """Working space that starts on a cache line."""
-    spare = np.empty(size + LINE, np.float32)
-    return spare[-spare.ctypes.data // 4 % LINE :]
+def _for_each_size(write: Callable[[_Tile], None]) -> Any:
+    @intrinsic
+    def tile(typing: Any, width: Any, a: Any, b: Any, c: Any, shape: Any, ahead: Any) -> Any:
+        """Meanwhile, each step of the depth fetches from `ahead` and moves that on by its step."""
+
+        def generate(context: Any, build: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+            width, rows = arguments[0], build.extract_value(arguments[4], 0)
+            done = build.append_basic_block()
+            sizes = build.switch(build.add(build.mul(width, width.type(ROWS)), rows), done)
+            for height, across in product(range(1, ROWS + 1), range(1, WIDTH + 1)):
+                build.position_at_end(block := build.append_basic_block())
+                sizes.add_case(across * ROWS + height, block)
+                write(_Tile(build, height, across, arguments[1:]))
+                build.branch(done)
+            build.position_at_end(done)
+
+        return types.void(types.intp, LEFT, RIGHT, SUMS, SHAPE, RIGHT), generate
+
+    return tile
 
 
-@inlined
-def _width(left: int) -> int:
-    """Of the next panel, given the columns left. Two registers run at full speed; one does not."""
-    return 2 * LANES if left <= 2 * LANES or PANEL < left <= 4 * LANES else PANEL
-
-
-@inlined
-def _three(at: Any, count: int) -> Any:
-    return load(at, count), load(at + LANES, count - LANES), load(at + 2 * LANES, count - 2 * LANES)
-
-
-@inlined
-def _put(at: Any, count: int, three: Any, width: int) -> None:
-    store(at, count, three[0])
-    store(at + LANES, count - LANES, three[1])
-    if width == PANEL:  # or the compiler drops the third register altogether
-        store(at + 2 * LANES, count - 2 * LANES, three[2])
-
-
-@inlined
-def _grown(sums: Any, a: float, b: Any) -> Any:
-    factor = spread(a)
-    return sums[0] + factor * b[0], sums[1] + factor * b[1], sums[2] + factor * b[2]
-
-
-@kernel
-def pack(b: Any, b_row: int, depth: int, columns: int, panels: Any) -> None:
-    """Copy a block into panels of columns, each contiguous and padded with zeros."""
-    column = 0
-    while column < columns:
-        width = _width(columns - column)
-        for k in range(depth):
-            three = _three(b + k * b_row + column, columns - column)
-            _put(panels + column * depth + k * width, PANEL, three, width)
-        column += width
-
-
-@inlined
-def _panel(a: Any, b: Any, c: Any, shape: Any, width: int) -> None:
-    (a, a_row, a_step), (c, c_row, keep), (rows, depth, columns) = a, c, shape
-    for r0 in range(0, rows, ROWS):
-        # Past the end, the last row is done again, to the same effect.
-        r1, r2, r3 = min(r0 + 1, rows - 1), min(r0 + 2, rows - 1), min(r0 + 3, rows - 1)
-        c0, c1, c2, c3 = c + r0 * c_row, c + r1 * c_row, c + r2 * c_row, c + r3 * c_row
-        for at in c0, c1, c2, c3:
-            for line in range(0, width + LINE - 1, LINE):
-                prefetch(at + min(line, width - 1))
-        s0 = s1 = s2 = s3 = _three(c, 0)
-        for k in range(depth):
-            left, right = a + k * a_step, _three(b + k * width, PANEL)
-            s0, s1 = _grown(s0, left[r0 * a_row], right), _grown(s1, left[r1 * a_row], right)
-            s2, s3 = _grown(s2, left[r2 * a_row], right), _grown(s3, left[r3 * a_row], right)
-        if keep:
-            s0, s1 = _grown(s0, 1, _three(c0, columns)), _grown(s1, 1, _three(c1, columns))
-            s2, s3 = _grown(s2, 1, _three(c2, columns)), _grown(s3, 1, _three(c3, columns))
-        _put(c0, columns, s0, width)
-        _put(c1, columns, s1, width)
-        _put(c2, columns, s2, width)
-        _put(c3, columns, s3, width)
-
-
-_STRIDED, _SUMS = (types.Tuple([POINTER, types.intp, last]) for last in (types.intp, types.boolean))
-
-
-# Without a signature it would be compiled again for each constant that a caller passes.
-@partial(kernel, signature=types.void(_STRIDED, POINTER, _SUMS, types.UniTuple(types.intp, 3)))
-def multiply(a: Any, panels: Any, c: Any, shape: tuple[int, int, int]) -> None:
-    """C = AB, for `shape` (rows, depth, columns) and B as `pack` left it.
-
-    `a` is (pointer, step between rows, step along them). `c` is (pointer, step between rows,
-    whether to add to what is there).
-    """
-    rows, depth, columns = shape
-    column = 0
-    while column < columns:
-        b, part = panels + column * depth, (c[0] + column, c[1], c[2])
-        if _width(columns - column) == PANEL:
-            _panel(a, b, part, (rows, depth, columns - column), PANEL)
-        else:
-            _panel(a, b, part, (rows, depth, columns - column), 2 * LANES)
-        column += _width(columns - column)
-
-
-@inlined
-def share(size: int, part: int, parts: int) -> tuple[int, int]:
-    return size * part // parts, size * (part + 1) // parts
-
-
-@kernel
-def both_products(
-    yw: np.ndarray,
-    ya: np.ndarray,
-    y: np.ndarray,
-    w: np.ndarray,
-    a: np.ndarray,
-    panels: np.ndarray,
-    part: Any,
-) -> None:
-    """YW and YᵀA over a share of Y's rows, in one reading of them."""
-    first, last = share(len(y), *part)
-    wide, n, m = y.shape[1], w.shape[1], a.shape[1]
-    w_panels, a_panels = pointer(panels), pointer(panels) + BLOCK_COLUMNS * padded(n)
-    blocks = -(-wide // BLOCK_COLUMNS)
-    for block in range(blocks):
-        left, right = share(wide, block, blocks)
-        pack(pointer(w) + left * n, n, right - left, n, w_panels)
-        for row in range(first, last, BLOCK_ROWS):
-            rows, at = min(BLOCK_ROWS, last - row), pointer(y) + row * wide + left
-            sums = pointer(yw) + row * n, n, block > 0
-            multiply((at, wide, 1), w_panels, sums, (rows, right - left, n))
-            pack(pointer(a) + row * m, m, rows, m, a_panels)
-            sums = pointer(ya[part[0]]) + left * m, m, row > first
-            multiply((at, 1, wide), a_panels, sums, (right - left, rows, m))
+plain, grouped = _for_each_size(_Tile.plain), _for_each_size(_Tile.grouped)
