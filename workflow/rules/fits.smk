@@ -26,8 +26,8 @@ def model_names(networks):
 
 
 def model_size(name):
-    """Large networks start first, so that no core waits for one at the end."""
-    return math.prod(find_model(name)[1].values())
+    """Large models start first and plain ridge last, so that no core waits long at the end."""
+    return 0 if name == "ridge" else math.prod(find_model(name)[1].values())
 
 
 rule dataset:
@@ -63,6 +63,7 @@ rule fit_ridge:
         "results/logs/fits/{group}/{features}/{model}.log",
     wildcard_constraints:
         model=model_names(networks=False),
+    priority: lambda wildcards: model_size(wildcards.model)
     conda:
         ENVIRONMENT
     threads: 1
@@ -81,6 +82,7 @@ if BATCHED:
             expand(layout.FIT, model=BATCHED, allow_missing=True),
         log:
             "results/logs/fits/{group}/{features}/networks.log",
+        priority: 2
         resources:
             **needs(**NEEDS["fit_networks"]),
         params:
@@ -91,7 +93,6 @@ else:
     use rule fit_ridge as fit_network with:
         wildcard_constraints:
             model=model_names(networks=True),
-        priority: lambda wildcards: model_size(wildcards.model)
         resources:
             **needs(**NEEDS["fit_network"]),
 

@@ -61,14 +61,16 @@ def spread(variance: np.ndarray, mean: np.ndarray) -> np.ndarray:
 def scaling(values: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Mean and spread of each column of `values[rows]`, leaving NaN out."""
     count, mean, squares = np.zeros((3, values.shape[1]))
-    for start in range(0, len(rows), 256):
-        chunk = values[rows[start : start + 256]]
-        present = ~np.isnan(chunk)
-        n = present.sum(axis=0)
-        centre = np.nansum(chunk, axis=0, dtype=np.float64) / np.maximum(n, 1)
-        deviation = np.where(present, chunk - centre, 0)
+    for start in range(0, len(rows), 128):
+        chunk = values[rows[start : start + 128]].astype(float)
+        missing = np.isnan(chunk)
+        n = len(chunk) - missing.sum(axis=0, dtype=np.int16)
+        chunk[missing] = 0
+        centre = chunk.sum(axis=0) / np.maximum(n, 1)
+        chunk -= centre
+        chunk[missing] = 0
         share = n / np.maximum(count + n, 1)
-        squares += np.einsum("tc,tc->c", deviation, deviation)
+        squares += np.einsum("tc,tc->c", chunk, chunk)
         squares += count * share * (centre - mean) ** 2
         mean += share * (centre - mean)
         count += n

@@ -1,5 +1,6 @@
 """Run one job: `python -m heschl.stages JOB.json [LOG]`."""
 
+import gc
 import json
 import logging
 import os
@@ -50,4 +51,7 @@ def main(job_file: str, log_file: str | None = None) -> None:
 
 
 if __name__ == "__main__":
+    # Searching the libraries' objects for cycles, as they load and at exit, costs half a second.
+    gc.set_threshold(100_000)
     main(*sys.argv[1:])
+    gc.freeze()
