@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import groupby
 from statistics import geometric_mean
 
 import numpy as np
@@ -52,7 +53,9 @@ def heschl_fit(data: Data, timed: Timer) -> np.ndarray:
         return _heschl_losses(data, data["epochs"])
 
 
-def torch_training(x: np.ndarray, y: np.ndarray, layers: int, units: int) -> Iterator[float]:
+def torch_training(
+    x: np.ndarray, y: np.ndarray, layers: int, units: int, onednn: bool
+) -> Iterator[float]:
     """Yields once it is set up, then each epoch's validation loss. It starts as heschl does."""
     import torch
 
@@ -84,18 +87,27 @@ def torch_training(x: np.ndarray, y: np.ndarray, layers: int, units: int) -> Ite
             hidden, state = lstm(batch, state)
             state = tuple(part.detach() for part in state)
             adam.zero_grad()
-            torch.nn.functional.mse_loss(readout(hidden), target).backward()
+            prediction = readout(hidden.to_mkldnn()).to_dense() if onednn else readout(hidden)
+            torch.nn.functional.mse_loss(prediction, target).backward()
             adam.step()
         with torch.no_grad():
             loss = torch.nn.functional.mse_loss(readout(lstm(lead_in)[0][WINDOW:]), expected)
         yield loss.item()
 
 
-def torch_epochs(data: Data, timed: Timer) -> np.ndarray:
-    training = torch_training(data["x"], data["y"], data["layers"], data["units"])
+def torch_epochs(data: Data, timed: Timer, onednn: bool = False) -> np.ndarray:
+    training = torch_training(data["x"], data["y"], data["layers"], data["units"], onednn)
     next(training)
     with timed(1 / data["epochs"]):
         return np.fromiter(training, float, data["epochs"])
+
+
+def onednn_epochs(data: Data, timed: Timer) -> np.ndarray:
+    """`nn.Linear` otherwise calls MKL, which runs at half speed on some processors."""
+    return torch_epochs(data, timed, onednn=True)
+
+
+PEERS = {"PyTorch": torch_epochs, "PyTorch, read-out by oneDNN": onednn_epochs}
 
 
 def same_loss(ours: np.ndarray, theirs: np.ndarray, data: Data) -> Agreement:
@@ -122,8 +134,10 @@ def matrix_product(data: Data, timed: Timer) -> int:
 
 def summary(results: list[Result], flops: float) -> str:
     """Frames per second, and the share of the matrix-product rate `flops`."""
+    by_model = [list(group) for _, group in groupby(results, lambda result: result.title)]
+    fastest = [min(group, key=lambda result: result.theirs) for group in by_model]
     rows = []
-    for (layers, units), result in zip(ARCHITECTURES, results, strict=True):
+    for (layers, units), result in zip(ARCHITECTURES, fastest, strict=True):
         # Products that no method avoids: the inputs need no gradient, and the read-out takes two.
         work = 2 * units * (2 * 4 * 128 + 3 * 4 * units * (2 * layers - 1) + 2 * ELECTRODES)
         speeds = [STEPS * BATCH * WINDOW / seconds for seconds in (result.ours, result.theirs)]
@@ -140,8 +154,10 @@ def summary(results: list[Result], flops: float) -> str:
         f"{markdown(header, rows)}\nShares are of {flops / 1e9:.0f} GFLOP/s, numpy's float32 rate."
     )
     if all(result.agreement.holds for result in results):
-        ratios = [result.theirs / result.ours for result in results]
-        text += f" Ratios: geometric mean {geometric_mean(ratios):.1f}×, lowest {min(ratios):.1f}×."
+        for name, chosen in ("plain", [group[0] for group in by_model]), ("the faster", fastest):
+            ratios = [result.theirs / result.ours for result in chosen]
+            text += f" Against {name} PyTorch: geometric mean {geometric_mean(ratios):.2f}×, "
+            text += f"lowest {min(ratios):.2f}×."
     return text + "\n"
 
 
@@ -149,10 +165,10 @@ EPOCHS = [
     Case(
         f"{layers}-lstm{units}, an epoch",
         "10 steps of Adam on 32 × 62 frames, 128 → 1,283, then validation; a mean of 10 epochs or "
-        "more. PyTorch has `nn.LSTM` with fused Adam.",
+        "more. PyTorch has `nn.LSTM` with fused Adam, and two ways to run the read-out.",
         partial(problem, layers, units, 11),
         heschl_epochs,
-        {"PyTorch": torch_epochs},
+        PEERS,
         same_loss,
     )
     for layers, units in ARCHITECTURES
@@ -163,6 +179,6 @@ TO_LOSS = Case(
     "predicting the mean to the worse of their best validation losses.",
     partial(problem, 1, 50, 25),
     heschl_fit,
-    {"PyTorch": torch_epochs},
+    PEERS,
     same_loss,
 )

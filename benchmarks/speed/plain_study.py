@@ -92,10 +92,13 @@ def fits(data: Data, timed: Timer) -> None:
             with timed(repeats):
                 fitted.predict([x[:test]])
     for (layers, units), epochs in data["epochs"].items():
-        training = torch_training(x, y, layers, units)
-        next(training)
-        with timed(epochs / EPOCHS):
-            np.fromiter(training, float, EPOCHS)
+        ways = {False: Timer(), True: Timer()}
+        for onednn, way in ways.items():
+            training = torch_training(x, y, layers, units, onednn)
+            np.fromiter(training, float, 2)  # sets it up, and warms it up for an epoch
+            with way(epochs / EPOCHS):
+                np.fromiter(training, float, EPOCHS)
+        timed.seconds += min(way.seconds for way in ways.values())
     with timed(repeats * len(data["models"])):
         ranks = [standardised(rankdata(part, axis=0)) for part in (y[:test], y[-test:])]
         np.mean(ranks[0] * ranks[1], axis=0)

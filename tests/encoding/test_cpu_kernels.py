@@ -13,6 +13,7 @@ from heschl.encoding import scans
 from heschl.encoding.cpu import calls, products
 from heschl.encoding.cpu.simd import LANES, load, pointer, store
 from heschl.encoding.cpu.tiles import ROWS, WIDTH
+from heschl.encoding.windows import Window
 
 
 @pytest.fixture(params=range(12))
@@ -46,31 +47,59 @@ def assert_close(actual, expected):
     np.testing.assert_allclose(actual, expected, atol=2e-5 * np.abs(expected).max())
 
 
-def test_both_products(random):
-    rows, wide, n, m = sizes(random, 700, 3000, 130, 130)
-    y, w, a = (random.standard_normal(shape, "f") for shape in [(rows, wide), (n, wide), (rows, m)])
-    yw, ay = calls.both_products(y, w, a)
-    assert_close(yw, np.float64(y) @ w.T)
-    assert_close(ay, np.float64(a).T @ y)
+@pytest.mark.parametrize("gaps", [False, True])
+def test_squared_error(random, gaps):
+    rows, wide, n = sizes(random, 700, 3000, 130)
+    shapes = (rows, n), (n + 1, wide), (rows, wide)
+    h, weights, y = (random.standard_normal(shape, "f") for shape in shapes)
+    scored = np.float32(random.uniform(size=rows) > 0.1)
+    y *= scored[:, None]
+    y[gaps * random.uniform(size=y.shape) > 0.9] = np.nan
+    window = Window(None, None, y, scored, np.nansum(y**2), None)
+    a = np.c_[h, np.ones(rows)] * scored[:, None]
+    residual = np.nan_to_num(y - a @ weights)
+    expected = np.sum(residual**2), residual @ weights[:-1].T, a.T @ residual
+    for kernels in calls, scans:
+        assert_close(kernels.squared_error(h, weights, window, gaps, False)[0], expected[0])
+        found = kernels.squared_error(h, weights, window, gaps, True)
+        for pair in zip(found, expected, strict=True):
+            assert_close(*pair)
+
+
+def test_a_prediction_that_overflows_is_no_gap():
+    y, weights = np.float32([[1, np.nan]]), np.full((2, 2), np.nan, "f")
+    window = Window(None, None, y, np.ones(1, "f"), 1, None)
+    assert np.isnan(calls.squared_error(np.ones((1, 1), "f"), weights, window, True, False)[0])
 
 
 def test_every_tile_keeps_to_its_arrays():
+    @numba.njit
+    def three_ways(a, b, transposed, c, panels):
+        (rows, depth), columns, nothing = a.shape, b.shape[1], (pointer(a), 0)
+        left, shape = (pointer(a), depth, 1), (rows, depth, columns)
+        products.multiply(left, (pointer(b), columns), (pointer(c), columns, False), shape, nothing)
+        sums = pointer(c), columns, True
+        products.pack(pointer(b), depth, columns, pointer(panels))
+        products.multiply(left, (pointer(panels), 0), sums, shape, nothing)
+        products.pack_transposed(pointer(transposed), depth, depth, columns, pointer(panels))
+        products.multiply_transposed(left[:2], pointer(panels), sums, shape, nothing)
+
+    def among_nan(values):
+        space = np.pad(np.float32(values).ravel(), 128, constant_values=np.nan)
+        return space[128:-128].reshape(values.shape)
+
     random = np.random.default_rng(0)
-
-    def among_nan(*shape):
-        space = np.full(np.prod(shape) + 256, np.nan, np.float32)
-        space[128:-128] = random.integers(-9, 9, np.prod(shape))
-        return space[128:-128].reshape(shape)
-
-    for wide in range(1, 2 * WIDTH * LANES + 2):
-        for short in range(1, ROWS + 2):
-            rows, n = short + products.BLOCK_ROWS * (wide % 2), 1 + wide // 3
-            shapes = (rows, n), (1, short, wide), (rows, wide), (n, wide), (rows, short)
-            yw, ay, y, w, a = arrays = [among_nan(*shape) for shape in shapes]
-            products.both_products(*arrays, products.room(products.packed_size(wide, n)), (0, 1))
-            np.testing.assert_array_equal(yw, y @ w.T)
-            np.testing.assert_array_equal(ay[0], a.T @ y)
-            assert [np.isnan(result.base).sum() for result in (yw, ay)] == [256, 256]
+    for rows, columns in np.ndindex(ROWS + 1, 2 * WIDTH * LANES + 1):
+        depth = random.integers(1, 10)
+        a, b = (
+            random.integers(-9, 9, shape) for shape in [(rows + 1, depth), (depth, columns + 1)]
+        )
+        c = among_nan(np.full((len(a), b.shape[1]), np.nan))
+        three_ways(
+            among_nan(a), among_nan(b), among_nan(b.T), c, products.room(20 * (columns + LANES))
+        )
+        np.testing.assert_array_equal(c, 3 * a @ b)
+        assert np.isnan(c.base).sum() == 256
 
 
 @pytest.mark.parametrize(("lanes", "features"), [(8, "+avx,+avx2,+fma"), (4, "")])

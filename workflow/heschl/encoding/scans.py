@@ -10,13 +10,17 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from heschl.encoding import cell
+from heschl.encoding.windows import Window
 
 Pair = tuple[Array, Array]
 
 
-def both_products(y: Array, w: Array, a: Array) -> Pair:
-    """YWᵀ and AᵀY."""
-    return y @ w.T, a.T @ y
+def squared_error(h: Array, weights: Array, window: Window, gaps: bool, slopes: bool) -> Any:
+    """Σ (y − [h 1] weights)² and, if asked for, −½ its gradient for h and for the weights."""
+    a = jnp.pad(h, ((0, 0), (0, 1)), constant_values=1) * window.scored[:, None]
+    residual = window.y - a @ weights
+    residual = jnp.where(jnp.isnan(window.y), 0, residual) if gaps else residual
+    return jnp.sum(residual**2), residual @ weights[:-1].T, a.T @ residual
 
 
 def forward(weights: Array, x: Array, keep: Array, state: Pair, slopes: bool) -> Any:

@@ -16,6 +16,7 @@ import optax
 from jax import Array
 
 from heschl.encoding import scans
+from heschl.encoding.windows import Window
 
 Tree = Any
 Drop = Callable[[Array], Array]
@@ -32,15 +33,6 @@ class Body(Protocol):
         self, params: Tree, state: Tree, x: Array, age: Array, drop: Drop
     ) -> tuple[dict[str, list[Array]], Tree]:
         """Each layer's `(time, stream, unit)` activity under "hidden", and the state after it."""
-
-
-class Window(NamedTuple):
-    x: Array  # (time, stream, feature), standardised
-    age: Array  # (time, stream): frames since the state was reset
-    y: Array  # (scored time × stream, electrode), standardised; NaN if missing, 0 if not scored
-    scored: Array  # (scored time × stream,): 1 or 0
-    energy: Array  # Σ y²
-    values: Array  # how many in y count
 
 
 class Learner(NamedTuple):
@@ -77,35 +69,6 @@ def kernels() -> ModuleType:
     return calls
 
 
-def _with_ones(h: Array, window: Window) -> Array:
-    scored = window.scored[:, None]
-    return jnp.concatenate([h.reshape(len(scored), -1) * scored, scored], axis=1)
-
-
-def _residual(a: Array, readout: Array, window: Window, gaps: bool) -> Array:
-    residual = a @ readout - window.y
-    return jnp.where(jnp.isnan(window.y), 0, residual) if gaps else residual
-
-
-def squared_error(h: Array, readout: Array, window: Window, gaps: bool) -> tuple[Array, ...]:
-    """Σ (hW + b − y)², and half its gradient for h and for the read-out.
-
-    With many electrodes and no gaps it goes through AᵀY and YWᵀ, where A = [h 1], so that the
-    predictions are never formed: two large products in place of three.
-    """
-    a, weights = _with_ones(h, window), readout[:-1]
-    if gaps or readout.shape[1] < 3 * readout.shape[0]:
-        residual = _residual(a, readout, window, gaps)
-        dh, dw = kernels().both_products(residual, weights, a)
-        error = jnp.sum(residual**2)
-    else:
-        yw, ay = kernels().both_products(window.y, weights, a)
-        pw, aa = kernels().both_products(a, weights @ readout.T, a)
-        dh, dw = pw - yw, aa @ readout - ay
-        error = window.energy + jnp.sum(readout * (dw - ay))
-    return error, dh.reshape(h.shape), dw
-
-
 def gradient(
     net: Body, params: Tree, state: Tree, window: Window, gaps: bool, drop: Drop
 ) -> tuple[Array, Tree, Tree]:
@@ -116,9 +79,10 @@ def gradient(
         return drop(activity["hidden"][-1]), after
 
     h, pull_back, state = jax.vjp(top, params, has_aux=True)
-    error, dh, dw = squared_error(h, params["readout"], window, gaps)
-    gain = 2 / jnp.maximum(window.values, 1)
-    return error, pull_back(gain * dh)[0] | {"readout": gain * dw}, state
+    rows = h.reshape(-1, h.shape[2])
+    error, dh, dw = kernels().squared_error(rows, params["readout"], window, gaps, slopes=True)
+    downhill = pull_back(dh.reshape(h.shape))[0] | {"readout": dw}
+    return error, jax.tree.map(lambda d: -2 / jnp.maximum(window.values, 1) * d, downhill), state
 
 
 def _over_lanes(function: Callable, *arguments: Tree) -> Tree:
@@ -154,9 +118,9 @@ def validate(net: Body, params: Tree, state: Tree, window: Window, gaps: bool) -
 
     def lane(params: Tree, state: Tree, window: Window) -> Array:
         h = net.body(params, state, window.x, window.age, keep_all)[0]["hidden"][-1]
-        h = h[-len(window.scored) // h.shape[1] :]
-        residual = _residual(_with_ones(h, window), params["readout"], window, gaps)
-        return jnp.sum(residual**2) / jnp.maximum(window.values, 1)
+        rows = h.reshape(-1, h.shape[2])[-len(window.scored) :]
+        error = kernels().squared_error(rows, params["readout"], window, gaps, slopes=False)[0]
+        return error / jnp.maximum(window.values, 1)
 
     return _over_lanes(lane, params, state, window)
 

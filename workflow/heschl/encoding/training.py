@@ -9,7 +9,8 @@ import jax
 import numpy as np
 
 from heschl.atomic import atomic
-from heschl.encoding.steps import Body, Learner, Tree, Window, update, validate
+from heschl.encoding.steps import Body, Learner, Tree, update, validate
+from heschl.encoding.windows import Window
 from heschl.errors import InputError
 
 CHECKPOINT_SECONDS = 30.0

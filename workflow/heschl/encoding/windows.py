@@ -3,13 +3,24 @@
 A layout is `(time, stream)` of frame numbers, with -1 for padding. All folds get one shape.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from jax import Array
 
 from heschl.encoding.data import TRAIN, VALIDATION, Inputs, Weights, scaling, widen
-from heschl.encoding.steps import Window
 
 WARM_UP = 2  # windows of sound that precede a stretch, where its segment has them
 SCALING = ("x_mean", "x_scale", "y_mean", "y_scale")
+
+
+class Window(NamedTuple):
+    x: Array  # (time, stream, feature), standardised
+    age: Array  # (time, stream): frames since the state was reset
+    y: Array  # (scored time × stream, electrode), standardised; NaN if missing, 0 if not scored
+    scored: Array  # (scored time × stream,): 1 or 0
+    energy: Array  # Σ y²
+    values: Array  # how many in y count
 
 
 def _streams(rows: np.ndarray, length: int, streams: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The kernels as operations inside JAX programs, with the signatures of `scans.py`."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import jax
@@ -11,14 +11,19 @@ from jax import Array
 from jax.experimental.buffer_callback import buffer_callback
 
 from heschl.encoding import cell
-from heschl.encoding.cpu import products, sweeps
+from heschl.encoding.cpu import products, readout, sweeps
 from heschl.encoding.cpu.products import BLOCK_ROWS, packed_size, rounded
 from heschl.encoding.cpu.simd import LANES
 from heschl.encoding.cpu.threads import THREADS, in_parts
 from heschl.encoding.cpu.tiles import ROWS
 from heschl.encoding.scans import Pair
+from heschl.encoding.windows import Window
 
 WORTH_A_THREAD = 10_000_000  # multiplications
+
+# glibc keeps freed blocks up to the size of the largest that it has seen freed, if under 32 MiB.
+# Without this it may hand XLA's working memory back after each step, and fault it in again.
+np.empty(31 << 20, np.uint8)
 
 
 def _parts(rows: int, work: int) -> int:
@@ -47,19 +52,25 @@ def _total(shares: Array) -> Array:
     return reduce(jnp.add, shares)  # XLA's own sum over so short an axis is ten times slower
 
 
-def both_products(y: Array, w: Array, a: Array) -> Pair:
-    (n, wide), m = w.shape, a.shape[1]
-    parts = _parts(len(y), y.size * (n + m))
-    shapes = (len(y), n), (parts, m, wide)
-    yw, ay = _call(products.both_products, shapes, (y, w, a), [packed_size(wide, n)], parts)
-    return yw, _total(ay)
+def squared_error(h: Array, weights: Array, window: Window, gaps: bool, slopes: bool) -> Any:
+    (rows, n), (m, wide) = h.shape, weights.shape
+    residuals = gaps or not slopes or wide < 2 * m
+    parts = _parts(rows, window.y.size * (m + n * slopes))
+    shapes = (parts,), (rows * slopes, n), (parts, m * slopes, wide)
+    scratch = packed_size(wide, n), BLOCK_ROWS * m, BLOCK_ROWS * wide * residuals, m * n, m * m
+    kernel, inputs = (
+        partial(readout.squared_error, residuals),
+        (h, weights, window.y, window.scored),
+    )
+    error, dh, dw = _call(kernel, shapes, inputs, scratch, parts)
+    return error.sum() + (0 if residuals else window.energy), dh, _total(dw)
 
 
 def forward(weights: Array, x: Array, keep: Array, state: Pair, slopes: bool) -> list[Array]:
     (frames, streams, _), n, depth = x.shape, state[0].shape[1], len(weights)
     states = frames, streams, n
     shapes = states, states, (frames * slopes, streams, -(-n // LANES), cell.SLOPES, LANES)
-    scratch = streams * 4 * n, streams * depth
+    scratch = depth * rounded(4 * n, LANES), streams * 4 * n, streams * depth
     parts = _parts(streams, frames * streams * weights.size)
     return _call(sweeps.forward, shapes, (weights, x, keep, *state), scratch, parts)
 

@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import register_jitable
 
 from heschl.encoding.cpu import tiles
-from heschl.encoding.cpu.simd import LANES, POINTER, inlined, kernel, pointer, prefetch
+from heschl.encoding.cpu.simd import LANES, POINTER, inlined, kernel, load, prefetch, store
 from heschl.encoding.cpu.tiles import GROUP, LEFT, LINE, RIGHT, ROWS, SHAPE, SUMS, WIDTH
 
 BLOCK_ROWS = 64  # of a large factor, that stay in the second cache
@@ -48,8 +48,27 @@ def _panel(columns: int, column: int, unit: int) -> tuple[int, int]:
     return width, min(width * unit, columns - column)
 
 
+@inlined
+def copy(source: Any, target: Any, count: int, gain: float, ahead: int) -> None:
+    """A row times `gain`. The row `ahead` of it is brought into the cache."""
+    for j in range(0, count, LANES):
+        prefetch(source + ahead * count + j)
+        store(target + j, count - j, gain * load(source + j, count - j))
+
+
 @kernel
-def pack(b: Any, b_row: int, depth: int, columns: int, panels: Any) -> None:
+def pack(b: Any, depth: int, columns: int, panels: Any) -> None:
+    """Rearrange B for `multiply`, which gains if it is to be used many times."""
+    column = 0
+    while column < columns:
+        width, count = _panel(columns, column, LANES)
+        for k in range(depth):
+            copy(b + k * columns + column, panels + column * depth + k * width * LANES, count, 1, 0)
+        column += count
+
+
+@kernel
+def pack_transposed(b: Any, b_row: int, depth: int, columns: int, panels: Any) -> None:
     """Rearrange B, `(columns, depth)`, for `multiply_transposed`."""
     column = 0
     while column < columns:
@@ -86,7 +105,8 @@ def _multiply(grouped: bool, a: Any, b: Any, c: Any, shape: Any, ahead: Any) -> 
                 right = b[0] + column * steps * GROUP, width * LANES
                 tiles.grouped(width, left, right, sums, size, (fetch, pace))
             else:
-                tiles.plain(width, left, (b[0] + column, b[1]), sums, size, (fetch, pace))
+                right = (b[0] + column, b[1]) if b[1] else (b[0] + column * depth, width * LANES)
+                tiles.plain(width, left, right, sums, size, (fetch, pace))
             fetch = fetch + steps * pace
         column += count
 
@@ -94,7 +114,7 @@ def _multiply(grouped: bool, a: Any, b: Any, c: Any, shape: Any, ahead: Any) -> 
 # Without a signature these would be compiled again for each constant that a caller passes.
 @partial(kernel, signature=types.void(LEFT, RIGHT, SUMS, SHAPE, RIGHT))
 def multiply(a: Any, b: Any, c: Any, shape: Any, ahead: Any) -> None:
-    """C = AB, with arguments as `tiles.py` names them.
+    """C = AB, with arguments as `tiles.py` names them. A step of 0 marks B as `pack` left it.
 
     `ahead` is a pointer and a count of numbers, which are brought into the cache meanwhile.
     """
@@ -103,28 +123,5 @@ def multiply(a: Any, b: Any, c: Any, shape: Any, ahead: Any) -> None:
 
 @partial(kernel, signature=types.void(RIGHT, POINTER, SUMS, SHAPE, RIGHT))
 def multiply_transposed(a: Any, panels: Any, c: Any, shape: Any, ahead: Any) -> None:
-    """C = ABᵀ, for B as `pack` left it."""
+    """C = ABᵀ, for B as `pack_transposed` left it."""
     _multiply(True, (a[0], a[1], GROUP), (panels, 0), c, shape, ahead)
-
-
-@kernel
-def both_products(
-    yw: np.ndarray,
-    ay: np.ndarray,
-    y: np.ndarray,
-    w: np.ndarray,
-    a: np.ndarray,
-    panels: np.ndarray,
-    part: Any,
-) -> None:
-    """YWᵀ and AᵀY over a share of Y's rows, in one reading of them."""
-    first, last = share(len(y), *part)
-    wide, n, m = y.shape[1], len(w), a.shape[1]
-    pack(pointer(w), wide, wide, n, pointer(panels))
-    for row in range(first, last, BLOCK_ROWS):
-        rows, block = min(BLOCK_ROWS, last - row), (pointer(y) + row * wide, wide)
-        coming, half = block[0] + rows * wide, rows * wide // 2
-        sums = pointer(yw) + row * n, n, False
-        multiply_transposed(block, pointer(panels), sums, (rows, wide, n), (coming, half))
-        sums = pointer(ay[part[0]]), wide, row > first
-        multiply((pointer(a) + row * m, 1, m), block, sums, (m, rows, wide), (coming + half, half))

@@ -9,7 +9,15 @@ import numpy as np
 from numba.extending import register_jitable
 
 from heschl.encoding import cell
-from heschl.encoding.cpu.products import BLOCK_ROWS, multiply, multiply_transposed, pack, share
+from heschl.encoding.cpu.products import (
+    BLOCK_ROWS,
+    copy,
+    multiply,
+    multiply_transposed,
+    pack,
+    pack_transposed,
+    share,
+)
 from heschl.encoding.cpu.simd import LANES, inlined, kernel, load, pointer, prefetch, spread, store
 
 for equations in cell.forward, cell.backward:
@@ -27,17 +35,10 @@ def _four(at: Any, step: int, count: int) -> Any:
 
 
 @inlined
-def _copy(source: Any, target: Any, count: int, gain: float, ahead: int) -> None:
-    for j in range(0, count, LANES):
-        prefetch(source + ahead * count + j)
-        store(target + j, count - j, gain * load(source + j, count - j))
-
-
-@inlined
 def _hear(heard: Any, h: Any, x: Any, keep: float, n: int, m: int, ahead: int) -> None:
     """One row [h x 1] of what the weights multiply."""
-    _copy(h, heard, n, keep, ahead)
-    _copy(x, heard + n, m, 1, ahead)
+    copy(h, heard, n, keep, ahead)
+    copy(x, heard + n, m, 1, ahead)
     heard[n + m] = 1
 
 
@@ -51,6 +52,7 @@ def forward(
     keep: np.ndarray,
     h_first: np.ndarray,
     c_first: np.ndarray,
+    panels: np.ndarray,
     z: np.ndarray,
     heard: np.ndarray,
     part: Any,
@@ -58,6 +60,7 @@ def forward(
     """`slopes` is `(time, stream, register, slope, lane)`, or empty if no gradient is wanted."""
     (frames, streams, n), m, depth = h.shape, x.shape[2], len(weights)
     first, last = share(streams, *part)
+    pack(pointer(weights), depth, 4 * n, pointer(panels))
     size = slopes[:1, :1].size
     h_before, c_before = pointer(h_first), pointer(c_first)
     for t in range(frames):
@@ -69,7 +72,7 @@ def forward(
         ahead = pointer(slopes) + (t * streams + first) * size, (last - first) * size
         multiply(
             (pointer(heard) + first * depth, depth, 1),
-            (pointer(weights), 4 * n),
+            (pointer(panels), 0),
             drives,
             shape,
             ahead,
@@ -110,7 +113,7 @@ def backward(
     (frames, streams, n), m, wide = h.shape, x.shape[2], d_heard.shape[2]
     first, last = share(streams, *part)
     depth, lanes = n + m + 1, slopes.shape[2] * LANES
-    pack(pointer(weights), 4 * n, 4 * n, wide, pointer(panels))
+    pack_transposed(pointer(weights), 4 * n, 4 * n, wide, pointer(panels))
     waiting, begun = 0, False  # rows that have yet to be added to the weights' gradient
     for t in range(frames - 1, -1, -1):
         h_before = pointer(h) + (t - 1) * streams * n if t else pointer(h_first)
