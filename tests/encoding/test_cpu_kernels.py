@@ -3,15 +3,18 @@
 import os
 import subprocess
 import sys
+import time
 
 import jax
 import jax.numpy as jnp
 import numba
 import numpy as np
 import pytest
+from heschl import LSTM
 from heschl.encoding import scans
 from heschl.encoding.cpu import calls, products
 from heschl.encoding.cpu.simd import LANES, load, pointer, store
+from heschl.encoding.cpu.threads import in_parts
 from heschl.encoding.cpu.tiles import ROWS, WIDTH
 from heschl.encoding.windows import Window
 
@@ -129,6 +132,18 @@ def test_sweeps(random):
         assert_close(actual, expected)
 
 
+def test_a_failure_waits_for_the_other_parts():
+    finished = []
+
+    def work(part):
+        time.sleep(0.05 * part)
+        finished.append(part / part)
+
+    with pytest.raises(ZeroDivisionError):
+        in_parts(work, 3)
+    assert finished == [1, 1]
+
+
 def test_tanh_is_accurate_and_keeps_nan():
     @numba.njit
     def tanh(x, y):
@@ -141,3 +156,12 @@ def test_tanh_is_accurate_and_keeps_nan():
     tanh(x, y)
     np.testing.assert_allclose(y[:-1], np.tanh(np.float64(x)), rtol=4e-7)
     assert y[-1] == 7
+
+
+def test_an_interrupt_inside_a_kernel_stays_an_interrupt(monkeypatch):
+    def interrupted(work, parts):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(calls, "in_parts", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        LSTM(units=3).fit(np.eye(30), np.arange(30))

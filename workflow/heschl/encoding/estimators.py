@@ -70,7 +70,12 @@ class _Estimator:
         self._fitted, self._flat = self._model(), np.ndim(parts[0]) == 1
         self.n_features_in_ = inputs.x.shape[1]
         run = Run(seed=getattr(self, "seed", 0))
-        (self.weights_,) = self._fitted.fit(inputs, y, self._roles(lengths)[None], run)
+        try:
+            (self.weights_,) = self._fitted.fit(inputs, y, self._roles(lengths)[None], run)
+        except (ValueError, RuntimeError) as error:
+            if "KeyboardInterrupt" in str(error):  # JAX passes on only the text from a kernel
+                raise KeyboardInterrupt from None
+            raise
         return self
 
     def predict(self, X: Arrays) -> np.ndarray | list[np.ndarray]:
