@@ -43,7 +43,7 @@ def run(*, group: str, features: str, recipes: dict[str, Recipe], seed: int, cod
             for (model, estimator), fits in zip(family.items(), found, strict=True):
                 fields = recipes[model].fields
                 write_netcdf(
-                    _result(estimator, fits, inputs, dataset, sets),
+                    _result(estimator, fits, inputs, y, dataset, sets),
                     layout.FIT.format(**names, model=model),
                     settings={"model": model, "fields": fields, "features": made, "seed": seed},
                 )
@@ -72,10 +72,11 @@ def _result(
     model: Model,
     fits: list[Weights],
     inputs: Inputs,
+    y: np.ndarray,
     dataset: xr.Dataset,
     sets: dict[str, xr.Dataset],
 ) -> xr.Dataset:
-    y, roles = dataset["response"].values, dataset["role"].values
+    roles = dataset["role"].values
     fold, row = np.nonzero(roles == TEST)
     prediction = np.concatenate(
         [model.predict(weights, inputs, row[fold == k]) for k, weights in enumerate(fits)], 1
