@@ -58,10 +58,8 @@ def squared_error(h: Array, weights: Array, window: Window, gaps: bool, slopes: 
     parts = _parts(rows, window.y.size * (m + n * slopes))
     shapes = (parts,), (rows * slopes, n), (parts, m * slopes, wide)
     scratch = packed_size(wide, n), BLOCK_ROWS * m, BLOCK_ROWS * wide * residuals, m * n, m * m
-    kernel, inputs = (
-        partial(readout.squared_error, residuals),
-        (h, weights, window.y, window.scored),
-    )
+    kernel = partial(readout.squared_error, residuals)
+    inputs = h, weights, window.y, window.scored
     error, dh, dw = _call(kernel, shapes, inputs, scratch, parts)
     return error.sum() + (0 if residuals else window.energy), dh, _total(dw)
 

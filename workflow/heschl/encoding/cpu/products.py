@@ -90,8 +90,8 @@ def pack_transposed(b: Any, b_row: int, depth: int, columns: int, panels: Any) -
 def _multiply(grouped: bool, a: Any, b: Any, c: Any, shape: Any, ahead: Any) -> None:
     rows, depth, columns = shape
     unit, steps = (SLOTS, -(-depth // GROUP)) if grouped else (LANES, depth)
-    fetch, count = ahead
-    pace = min(LINE, -(-count // (-(-rows // ROWS) * -(-columns // (WIDTH * unit)) * steps)))
+    fetch, wanted = ahead
+    pace = min(LINE, -(-wanted // (-(-rows // ROWS) * -(-columns // (WIDTH * unit)) * steps)))
     column = 0
     while column < columns:
         width, count = _panel(columns, column, unit)

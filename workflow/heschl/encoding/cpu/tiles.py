@@ -79,13 +79,11 @@ class _Tile:
         build, number = self.build, self.number
         starts = [number(k * LANES) for k in range(self.width - 1)]
         starts.append(build.sub(self.columns, number(LANES)) if starts else number(0))
-        count = self.columns if self.width == 1 else None
+        count, lanes = self.columns if self.width == 1 else None, [0] * LANES
         with cgutils.for_range(build, self.depth) as loop:
             b = self.moved(self.b, self.b_step, loop.index)
             right = [emit_load(build, build.gep(b, [at]), LANES, count) for at in starts]
-            self.grow(
-                loop.index, lambda a: shuffle(build, emit_load(build, a, 1), [0] * LANES), right
-            )
+            self.grow(loop.index, lambda a: shuffle(build, emit_load(build, a, 1), lanes), right)
         results = [
             (build.gep(c, [at]), build.load(total))
             for c, sums in zip(self.c, self.sums, strict=True)
