@@ -162,6 +162,9 @@ def test_an_interrupt_inside_a_kernel_stays_an_interrupt(monkeypatch):
     def interrupted(work, parts):
         raise KeyboardInterrupt
 
+    fitted = LSTM(units=3, max_epochs=1).fit(np.eye(30), np.arange(30))
     monkeypatch.setattr(calls, "in_parts", interrupted)
     with pytest.raises(KeyboardInterrupt):
         LSTM(units=3).fit(np.eye(30), np.arange(30))
+    with pytest.raises(KeyboardInterrupt):
+        fitted.predict(np.eye(30))

@@ -5,6 +5,8 @@ arrays, one for each segment; lags and state then never run from one segment int
 `Y` marks frames to leave out.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -20,6 +22,17 @@ from heschl.errors import InputError, hint
 FEWEST_FRAMES = 10
 
 Arrays = ArrayLike | list[ArrayLike]
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Of a Ctrl-C inside a kernel, JAX passes on only the text."""
+    try:
+        yield
+    except (ValueError, RuntimeError) as error:
+        if "KeyboardInterrupt" in str(error):
+            raise KeyboardInterrupt from None
+        raise
 
 
 def _is_segments(x: Any) -> bool:
@@ -70,12 +83,8 @@ class _Estimator:
         self._fitted, self._flat = self._model(), np.ndim(parts[0]) == 1
         self.n_features_in_ = inputs.x.shape[1]
         run = Run(seed=getattr(self, "seed", 0))
-        try:
+        with _interruptible():
             (self.weights_,) = self._fitted.fit(inputs, y, self._roles(lengths)[None], run)
-        except (ValueError, RuntimeError) as error:
-            if "KeyboardInterrupt" in str(error):  # JAX passes on only the text from a kernel
-                raise KeyboardInterrupt from None
-            raise
         return self
 
     def predict(self, X: Arrays) -> np.ndarray | list[np.ndarray]:
@@ -85,7 +94,8 @@ class _Estimator:
         inputs = self._inputs(X)
         if inputs.x.shape[1] != self.n_features_in_:
             raise InputError(f"X has {inputs.x.shape[1]} columns, not {self.n_features_in_}.")
-        y = self._fitted.predict(self.weights_, inputs, np.arange(len(inputs.x)))[0]
+        with _interruptible():
+            y = self._fitted.predict(self.weights_, inputs, np.arange(len(inputs.x)))[0]
         y = y[:, 0] if self._flat else y
         return np.split(y, np.cumsum(inputs.segments)[:-1]) if _is_segments(X) else y
 
