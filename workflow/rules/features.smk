@@ -1,6 +1,7 @@
 # Stimuli to feature sets.
 
 from heschl.features.registry import feature_files, feature_module, feature_settings
+from heschl.scheduling.resources import stimuli_mb
 
 
 def features_job(w):
@@ -30,7 +31,7 @@ rule feature_set:
         ENVIRONMENT
     threads: 1
     resources:
-        **needs(**NEEDS["feature_set"], files=lambda: [s.path for s in study().stimuli]),
+        **needs(**NEEDS["feature_set"], users_mb=lambda: stimuli_mb(study().stimuli)),
     params:
         job=features_job,
     shell:

@@ -2,6 +2,7 @@
 
 from typing import get_args
 
+from heschl.scheduling.resources import size_mb
 from heschl.settings.letters import Protocol
 from heschl.stages import letters_layout
 from heschl.thalamocortical.corpus import check_sounds, find_corpus
@@ -24,6 +25,10 @@ with plain_errors():
 
 def check_letters():
     check_sounds(UTTERANCES)
+
+
+def corpus_mb():
+    return size_mb(utterance.path for utterance in UTTERANCES)
 
 
 def cochleagram_job(wildcards):
@@ -64,7 +69,7 @@ rule cochleagrams:
         ENVIRONMENT
     threads: 1
     resources:
-        **needs(base_mb=700, per_input_mb=3, minutes=20, files=lambda: [u.path for u in UTTERANCES]),
+        **needs(base_mb=700, per_input_mb=3, minutes=20, users_mb=corpus_mb),
     params:
         job=cochleagram_job,
     shell:

@@ -49,7 +49,7 @@ rule response:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=lambda wildcards, attempt: response_mb(recording_of(wildcards).files) * attempt,
+        mem_mb=lambda wildcards, attempt: response_mb(recording_of(wildcards)) * attempt,
         runtime=lambda wildcards, attempt: 20 * attempt,
     params:
         job=response_job,

@@ -28,14 +28,22 @@ def sound_seconds(path: Path | str) -> float:
         return sound.frames / sound.samplerate
 
 
+def sound_samples(path: Path | str) -> int:
+    """Over all channels, from the header alone."""
+    with _open(path) as sound:
+        return sound.frames * sound.channels
+
+
 def read_audio(path: Path | str) -> tuple[np.ndarray, int]:
     """The mean of a file's channels, `(sample,)` in float32, and its sampling rate."""
     with _open(path) as sound:
         try:
-            audio = sound.read(dtype="float32", always_2d=True).mean(axis=1)
+            audio = sound.read(dtype="float32")
         except soundfile.LibsndfileError as error:
             raise InputError(f"{path}: the sound is damaged ({error}). Copy it again.") from error
-        rate = sound.samplerate
+        rate, channels = sound.samplerate, sound.channels
+    if channels > 1:
+        audio = audio @ np.full(channels, 1 / channels, np.float32)  # `mean` is 15 times slower
     if not audio.size:
         raise InputError(f"{path}: the sound is empty. Replace the file.")
     if not np.isfinite(audio).all():

@@ -6,7 +6,7 @@ from pathlib import Path
 from heschl.config import load_settings
 from heschl.encoding.registry import find_model, planned_fits
 from heschl.errors import InputError, collecting
-from heschl.scheduling.resources import NEEDS, response_mb, size_mb
+from heschl.scheduling.resources import NEEDS, response_mb, stimuli_mb
 from heschl.settings.root import Settings
 from heschl.study.discovery import find_study
 from heschl.study.model import Study
@@ -61,14 +61,14 @@ def _jobs(
     fitted = max(datasets) + 4e-6 * frames * COLUMNS
     scored = sum(datasets) * (1 + len(fits) * settings.folds.count * settings.folds.test)
     inputs = {
-        "feature_set": (len(settings.features), size_mb(s.path for s in study.stimuli)),
+        "feature_set": (len(settings.features), stimuli_mb(study.stimuli)),
         "dataset": (len(datasets), max(datasets)),
         "fit_ridge": (len(datasets) * (len(fits) - networks), fitted),
         "fit_network": (len(datasets) * networks, fitted),
         "statistics": (1, scored),
         "report": (1, scored),
     }
-    responses = [response_mb(recording.files) for recording in study.recordings]
+    responses = [response_mb(recording) for recording in study.recordings]
     return [("response", len(responses), max(responses))] + [
         (rule, count, NEEDS[rule]["base_mb"] + NEEDS[rule]["per_input_mb"] * size)
         for rule, (count, size) in inputs.items()

@@ -2,10 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import psutil
+
+from heschl.errors import InputError
+from heschl.study.model import Recording, Stimulus, is_array
+
+FEATURE_MB = 4e-6 * 128 * 125  # a second of a typical feature set
 
 # Megabytes to start with and for each megabyte of input, and minutes for 200 MB of input.
 NEEDS: dict[str, dict[str, float]] = {
@@ -24,9 +31,22 @@ def size_mb(files: Iterable[Path]) -> float:
     return sum(file.stat().st_size for file in files if file.exists()) / 1e6
 
 
-def response_mb(files: Iterable[Path]) -> int:
-    """Grows with a recording's files, up to a cap: of a long file, only what was heard is read."""
-    return 700 + min(1200, round(size_mb(files)))
+@cache
+def stimuli_mb(stimuli: tuple[Stimulus, ...]) -> float:
+    """A sound counts as 16-bit samples, however it is compressed, or as its features if more."""
+    from heschl.audio.reading import sound_samples, sound_seconds
+
+    total = size_mb(one.path for one in stimuli if is_array(one.path))
+    for path in (one.path for one in stimuli if not is_array(one.path)):
+        with suppress(InputError):  # it is yet to be simulated, or the checks will say why
+            total += max(2e-6 * sound_samples(path), FEATURE_MB * sound_seconds(path))
+    return total
+
+
+def response_mb(recording: Recording) -> int:
+    """Of a long file only what was heard is read. Aligning by an audio channel reads the sounds."""
+    sounds = stimuli_mb(recording.stimuli) if recording.audio_channel else 0
+    return 700 + round(min(1200, size_mb(recording.files)) + 3 * sounds)
 
 
 def needs(
@@ -34,15 +54,15 @@ def needs(
     base_mb: float,
     minutes: float,
     per_input_mb: float = 0,
-    files: Callable[[], Iterable[Path]] = list,
+    users_mb: Callable[[], float] = float,
 ) -> dict[str, Callable]:
     """Resources that grow with the input and with each retry. `minutes` covers 200 MB of input.
 
-    `files` gives the user's files, which count as input though Snakemake does not know them.
+    `users_mb` sizes the user's files, which count as input though Snakemake does not know them.
     """
 
     def mem_mb(wildcards: Any, input: Any, attempt: int) -> int:
-        return round((base_mb + per_input_mb * (input.size_mb + size_mb(files()))) * attempt)
+        return round((base_mb + per_input_mb * (input.size_mb + users_mb())) * attempt)
 
     def runtime(wildcards: Any, input: Any, attempt: int) -> int:
         return round(minutes * max(1, input.size_mb / 200) * attempt)
