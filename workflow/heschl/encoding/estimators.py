@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from heschl.encoding.data import TRAIN, VALIDATION, Inputs, Model, Run, widen
+from heschl.encoding.defaults import MAX_LAG
 from heschl.encoding.lstm import Lstm
 from heschl.encoding.ridge import LaggedRidge
-from heschl.encoding.segments import LEAD_IN_SECONDS
 from heschl.errors import InputError, hint
 
 FEWEST_FRAMES = 10
@@ -128,10 +128,10 @@ class Ridge(_Estimator):
 
     def _model(self) -> LaggedRidge:
         lags = np.ravel([0, self.lags] if np.ndim(self.lags) == 0 else self.lags).tolist()
-        if len(lags) != 2 or not 0 <= lags[0] <= lags[1] <= LEAD_IN_SECONDS:
+        if len(lags) != 2 or not 0 <= lags[0] <= lags[1] <= MAX_LAG:
             raise InputError(
                 f"lags={self.lags}: give the last lag, or (first, last), in seconds from 0 to "
-                f"{LEAD_IN_SECONDS:g}, such as (0, 0.5)."
+                f"{MAX_LAG:g}, such as (0, 0.5)."
             )
         return LaggedRidge((lags[0], lags[1]), self.bumps, self.penalties)
 

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from heschl.encoding import windows
+from heschl.encoding import defaults, windows
 from heschl.encoding.data import Inputs, Labelled, Run, Weights
 from heschl.encoding.lanes import HISTORY, fit_family
 from heschl.encoding.steps import Drop, Tree, advance
@@ -31,11 +31,11 @@ class Network(ABC):
     layers: int = 1
     units: int = 50
     # Compiled steps are looked up by the network's value, and these two do not change them.
-    max_epochs: int = field(default=200, compare=False)
-    patience: int = field(default=30, compare=False)
-    learning_rate: float = 0.003
-    batch: int = 32
-    truncation: float = 0.5
+    max_epochs: int = field(default=defaults.MAX_EPOCHS, compare=False)
+    patience: int = field(default=defaults.PATIENCE, compare=False)
+    learning_rate: float = defaults.LEARNING_RATE
+    batch: int = defaults.BATCH
+    truncation: float = defaults.TRUNCATION
     weight_decay: tuple[float, ...] = (0,)
     dropout: float = 0
     seeds: int = 1

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from heschl.encoding.defaults import MAX_LAYERS, MAX_UNITS
 from heschl.errors import InputError, hint
 from heschl.settings.root import Settings
-
-MAX_LAYERS, MAX_UNITS = 8, 2048
 
 
 class Entry(NamedTuple):

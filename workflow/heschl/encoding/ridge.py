@@ -9,6 +9,7 @@ import numpy as np
 
 from heschl.encoding import moments
 from heschl.encoding.data import TRAIN, VALIDATION, Inputs, Labelled, Run, Weights, spread
+from heschl.encoding.defaults import BUMPS, LAGS, MAX_COLUMNS, PENALTIES
 from heschl.encoding.lags import Design, lag_basis
 from heschl.encoding.moments import Moments, Rows
 from heschl.encoding.penalties import penalty_grid, solve, weights_at
@@ -16,7 +17,6 @@ from heschl.encoding.search import search_error
 from heschl.errors import InputError
 
 INNER_FOLDS = 3
-MAX_COLUMNS = 8192
 
 
 @contextmanager
@@ -101,9 +101,9 @@ def best_ridge(
 class LaggedRidge:
     """Weights act on standardised columns, one for each bump and feature."""
 
-    lags: tuple[float, float] = (0, 0.5)
-    bumps: int = 12
-    penalties: int = 50
+    lags: tuple[float, float] = LAGS
+    bumps: int = BUMPS
+    penalties: int = PENALTIES
 
     def basis(self, rate: float) -> np.ndarray:
         return lag_basis(self.lags, self.bumps, rate)

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from heschl.encoding.defaults import MAX_LAG
+
 if TYPE_CHECKING:
     import xarray as xr
-
-LEAD_IN_SECONDS = 5.0  # as long as the longest lag
 
 
 class Segment(NamedTuple):
@@ -36,7 +36,7 @@ def find_segments(
         if segments and onset <= segments[-1].stop:
             segments[-1] = segments[-1]._replace(stop=max(stop, segments[-1].stop))
         elif stop > onset:
-            start = max(0, onset - round(LEAD_IN_SECONDS * rate))
+            start = max(0, onset - round(MAX_LAG * rate))
             segments.append(Segment(name, start, onset, stop))
     return segments
 

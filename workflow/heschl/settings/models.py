@@ -4,10 +4,11 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from heschl.encoding import defaults
 from heschl.settings.base import Listed, Number, Section
 
 Share = Annotated[Number, Field(gt=0, lt=1)]
-Seconds = Annotated[Number, Field(ge=0, le=5)]
+Seconds = Annotated[Number, Field(ge=0, le=defaults.MAX_LAG)]
 Count = Annotated[int, Field(ge=1)]
 
 
@@ -31,11 +32,11 @@ class FoldSettings(Section):
 
 
 class RidgeSettings(Section):
-    lags: Annotated[tuple[Seconds, Seconds], Listed] = (0, 0.5)
+    lags: Annotated[tuple[Seconds, Seconds], Listed] = defaults.LAGS
     """First and last lag of the lagged models, in seconds."""
-    bumps: Annotated[int, Field(ge=2, le=256)] = 12
+    bumps: Annotated[int, Field(ge=2, le=256)] = defaults.BUMPS
     """Triangular bumps, spaced logarithmically, that span the lags."""
-    penalties: Annotated[int, Field(ge=2, le=200)] = 50
+    penalties: Annotated[int, Field(ge=2, le=200)] = defaults.PENALTIES
     """Points in the grid of effective degrees of freedom."""
 
     @model_validator(mode="after")
@@ -46,15 +47,15 @@ class RidgeSettings(Section):
 
 
 class NetworkSettings(Section):
-    max_epochs: Count = 200
+    max_epochs: Count = defaults.MAX_EPOCHS
     """Training ends here at the latest; the report flags fits that get this far."""
-    patience: Count = 30
+    patience: Count = defaults.PATIENCE
     """Epochs without a better validation loss before training stops."""
-    learning_rate: Annotated[Number, Field(gt=0)] = 0.003
+    learning_rate: Annotated[Number, Field(gt=0)] = defaults.LEARNING_RATE
     """Adam's step size."""
-    batch: Count = 32
+    batch: Count = defaults.BATCH
     """Stretches of sound trained on side by side."""
-    truncation: Annotated[Number, Field(gt=0, le=10)] = 0.5
+    truncation: Annotated[Number, Field(gt=0, le=10)] = defaults.TRUNCATION
     """Seconds that gradients reach back."""
     weight_decay: Annotated[
         tuple[Annotated[Number, Field(ge=0)], ...], Listed, Field(min_length=1)

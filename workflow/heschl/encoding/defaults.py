@@ -1,0 +1,15 @@
+"""The models' defaults and limits, for the settings and the library. It imports nothing."""
+
+LAGS = (0.0, 0.5)
+BUMPS = 12
+PENALTIES = 50
+
+MAX_EPOCHS = 200
+PATIENCE = 30
+LEARNING_RATE = 0.003
+BATCH = 32
+TRUNCATION = 0.5
+
+MAX_LAG = 5.0  # seconds
+MAX_COLUMNS = 8192  # features × bumps
+MAX_LAYERS, MAX_UNITS = 8, 2048
