@@ -7,7 +7,7 @@ from heschl.config import load_settings
 from heschl.encoding.registry import find_model, model_recipe, planned_fits
 from heschl.errors import InputError
 from heschl.scheduling.jobs import code_digest, job, origin
-from heschl.scheduling.launch import interpreter, plain_errors
+from heschl.scheduling.launch import asked_for, interpreter, plain_errors
 from heschl.scheduling.resources import NEEDS, fit_to_machine, needs
 from heschl.simulate.demo import demo_study
 from heschl.stages import layout
@@ -26,7 +26,7 @@ def study():
 with plain_errors():
     settings = load_settings(workflow.config_settings.config, workflow.overwrite_configfiles)
     # Here, an error comes without the traceback that Snakemake adds inside a rule.
-    if "encoding" in sys.argv or (settings.has_study and "download" not in sys.argv):
+    if asked_for("encoding") or (settings.has_study and not asked_for("download")):
         study()
 
 fit_to_machine(workflow)

@@ -5,7 +5,7 @@ from heschl.scheduling.launch import show_causes, show_findings
 
 
 onstart:
-    if not workflow.remote_exec and "download" not in sys.argv:
+    if not workflow.remote_exec and not asked_for("download"):
         with plain_errors():
             if settings.has_study:
                 from heschl.scheduling.preflight import check_study

@@ -19,7 +19,7 @@ LETTERS = [*LETTERS, letters_layout.ROBUSTNESS] if CORPUS else []
 
 with plain_errors():
     UTTERANCES = find_corpus(settings.letters.corpus) if settings.letters.corpus else []
-    if "letters" in sys.argv:
+    if asked_for("letters"):
         required(LETTERS, "letters.corpus")
 
 

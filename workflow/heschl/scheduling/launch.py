@@ -8,9 +8,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from snakemake.cli import get_argument_parser
+
 from heschl.errors import InputError
 from heschl.scheduling.jobs import PACKAGE, STATE
 from heschl.stages import layout
+
+# glibc would hand each large array back to the system, and fault the next one in page by page.
+KEEP_MEMORY = (
+    f"MALLOC_ARENA_MAX=1 MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TOP_PAD_={2**27} "
+    f"MALLOC_TRIM_THRESHOLD_={2**28}"
+)
 
 
 def interpreter(workflow: Any) -> str:
@@ -22,7 +30,12 @@ def interpreter(workflow: Any) -> str:
         folder.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):
             (folder / "heschl").symlink_to(PACKAGE)
-    return f"PYTHONPATH={shlex.quote(str(folder))} {shlex.quote(python)} -P"
+    return f"{KEEP_MEMORY} PYTHONPATH={shlex.quote(str(folder))} {shlex.quote(python)} -P"
+
+
+def asked_for(target: str) -> bool:
+    """Snakemake tells a workflow its targets only after it has read the rules."""
+    return target in sys.argv and target in get_argument_parser().parse_known_args()[0].targets
 
 
 @contextmanager
