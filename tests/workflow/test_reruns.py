@@ -1,6 +1,7 @@
 """A small study is run once; each test changes a copy of it."""
 
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -131,6 +132,23 @@ def test_a_fit_that_diverges_fails_by_name(study):
 def test_a_target_without_its_input_is_refused(study):
     failed = heschl("letters", "--cores", "1", cwd=study, check=False)
     assert "needs letters.corpus" in failed.stdout and "Traceback" not in failed.stdout
+
+
+def test_a_folder_named_after_a_target_is_no_target(study):
+    study.rename(study.with_name("letters"))
+    assert planned("--directory", "letters", cwd=study.parent) == set()
+
+
+def test_wider_models_ask_for_more_memory(study):
+    def asked(*settings):
+        text = snakemake("-n", "-F", "--jobs", "1", "--config", *settings, cwd=study)
+        found = re.findall(r"log: results/logs/fits/\S+/(\S+)\.log.*?mem_mb=(\d+)", text, re.S)
+        return {model: int(mb) for model, mb in found}
+
+    usual = asked("models=[ridge,lagged-ridge,1-lstm4,3-lstm1024]")
+    wide = asked("models=[lagged-ridge]", "ridge={bumps: 48}")
+    assert usual["ridge"] < usual["lagged-ridge"] < 2000 < 4000 < wide["lagged-ridge"]
+    assert usual["1-lstm4"] < 2000 < 2700 < usual["3-lstm1024"]
 
 
 def test_check_lists_the_study_and_its_jobs(study):

@@ -4,6 +4,7 @@ import math
 import re
 
 from heschl.encoding.registry import MODELS
+from heschl.scheduling.resources import feature_columns, model_mb
 
 BATCHED = sorted(m for m in settings.models if settings.batch_models and find_model(m)[0].network)
 
@@ -18,6 +19,12 @@ def fit_job(w, models):
     code = code_digest("heschl.stages.fit", *(recipe["module"] for recipe in recipes.values()))
     names = {"group": w.group, "features": w.features}
     return job("fit", **names, recipes=recipes, seed=settings.seed, code=code)
+
+
+def fit_mb(w, input):
+    columns = max(map(feature_columns, input[1:]))
+    models = [w.model] if w.get("model") else BATCHED
+    return sum(model_mb(model, settings, columns) for model in models)
 
 
 def model_names(networks):
@@ -68,7 +75,7 @@ rule fit_ridge:
         ENVIRONMENT
     threads: 1
     resources:
-        **needs(**NEEDS["fit_ridge"]),
+        **needs(**NEEDS["fit_ridge"], extra_mb=fit_mb),
     params:
         job=lambda w: fit_job(w, [w.model]),
     shell:
@@ -84,7 +91,7 @@ if BATCHED:
             "results/logs/fits/{group}/{features}/networks.log",
         priority: 2
         resources:
-            **needs(**NEEDS["fit_networks"]),
+            **needs(**NEEDS["fit_networks"], extra_mb=fit_mb),
         params:
             job=lambda w: fit_job(w, BATCHED),
 
@@ -94,7 +101,7 @@ else:
         wildcard_constraints:
             model=model_names(networks=True),
         resources:
-            **needs(**NEEDS["fit_network"]),
+            **needs(**NEEDS["fit_network"], extra_mb=fit_mb),
 
 
 rule look_inside:

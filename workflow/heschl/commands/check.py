@@ -6,7 +6,7 @@ from pathlib import Path
 from heschl.config import load_settings
 from heschl.encoding.registry import find_model, planned_fits
 from heschl.errors import InputError, collecting
-from heschl.scheduling.resources import NEEDS, response_mb, stimuli_mb
+from heschl.scheduling.resources import NEEDS, model_mb, response_mb, stimuli_mb
 from heschl.settings.root import Settings
 from heschl.study.discovery import find_study
 from heschl.study.model import Study
@@ -57,23 +57,26 @@ def _jobs(
 ) -> list[tuple[str, int, float]]:
     """Each rule's jobs and memory, from the megabytes that the groups' data sets will take."""
     fits = planned_fits(settings.features, settings.models)
-    networks = sum(find_model(model)[0].network for _, model in fits)
+    models: dict[str, list[float]] = {"fit_ridge": [], "fit_network": []}
+    for _, model in fits:
+        rule = "fit_network" if find_model(model)[0].network else "fit_ridge"
+        models[rule].append(model_mb(model, settings, COLUMNS))
     fitted = max(datasets) + 4e-6 * frames * COLUMNS
     scored = sum(datasets) * (1 + len(fits) * settings.folds.count * settings.folds.test)
     inputs = {
         "feature_set": (len(settings.features), stimuli_mb(study.stimuli)),
         "dataset": (len(datasets), max(datasets)),
-        "fit_ridge": (len(datasets) * (len(fits) - networks), fitted),
-        "fit_network": (len(datasets) * networks, fitted),
+        **{rule: (len(datasets) * len(own), fitted) for rule, own in models.items()},
         "statistics": (1, scored),
         "report": (1, scored),
     }
     responses = [response_mb(recording) for recording in study.recordings]
-    return [("response", len(responses), max(responses))] + [
-        (rule, count, NEEDS[rule]["base_mb"] + NEEDS[rule]["per_input_mb"] * size)
-        for rule, (count, size) in inputs.items()
-        if count
-    ]
+    jobs = [("response", len(responses), float(max(responses)))]
+    for rule, (count, size) in inputs.items():
+        if count:
+            data = NEEDS[rule]["base_mb"] + NEEDS[rule]["per_input_mb"] * size
+            jobs.append((rule, count, data + max(models.get(rule, [0]))))
+    return jobs
 
 
 def _check_letters(corpus: Path) -> None:

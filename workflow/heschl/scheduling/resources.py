@@ -9,7 +9,10 @@ from typing import Any
 
 import psutil
 
+from heschl.encoding.defaults import MAX_COLUMNS
+from heschl.encoding.registry import model_recipe
 from heschl.errors import InputError
+from heschl.settings.root import Settings
 from heschl.study.model import Recording, Stimulus, is_array
 
 FEATURE_MB = 4e-6 * 128 * 125  # a second of a typical feature set
@@ -18,7 +21,7 @@ FEATURE_MB = 4e-6 * 128 * 125  # a second of a typical feature set
 NEEDS: dict[str, dict[str, float]] = {
     "feature_set": {"base_mb": 1000, "per_input_mb": 3, "minutes": 20},
     "dataset": {"base_mb": 300, "per_input_mb": 2, "minutes": 10},
-    "fit_ridge": {"base_mb": 1200, "per_input_mb": 4, "minutes": 30},
+    "fit_ridge": {"base_mb": 1000, "per_input_mb": 4, "minutes": 30},
     "fit_network": {"base_mb": 1100, "per_input_mb": 5, "minutes": 120},
     "fit_networks": {"base_mb": 1500, "per_input_mb": 10, "minutes": 360},
     "look_inside": {"base_mb": 900, "per_input_mb": 3, "minutes": 30},
@@ -49,12 +52,32 @@ def response_mb(recording: Recording) -> int:
     return 700 + round(min(1200, size_mb(recording.files)) + 3 * sounds)
 
 
+def model_mb(name: str, settings: Settings, columns: int) -> float:
+    """What a fit needs beyond its data, on features of so many columns."""
+    fields = model_recipe(name, settings)["fields"]
+    if "penalties" in fields:  # some 25 copies of XᵀX
+        return 100e-6 * min(columns * fields.get("bumps", 1), MAX_COLUMNS) ** 2
+    layers, units = fields.get("layers", 0), fields.get("units", 0)
+    weights = 4 * units * (columns + 2 * layers * units)
+    frames = fields["batch"] * fields["truncation"] * 125
+    return 90e-6 * weights + 40e-6 * frames * layers * units
+
+
+def feature_columns(file: str) -> int:
+    from heschl.store import open_netcdf
+
+    with suppress(InputError), open_netcdf(file) as features:
+        return features.sizes["feature"]
+    return 0  # the job will say what is wrong with the file
+
+
 def needs(
     *,
     base_mb: float,
     minutes: float,
     per_input_mb: float = 0,
     users_mb: Callable[[], float] = float,
+    extra_mb: Callable[[Any, Any], float] = lambda wildcards, input: 0,
 ) -> dict[str, Callable]:
     """Resources that grow with the input and with each retry. `minutes` covers 200 MB of input.
 
@@ -62,7 +85,8 @@ def needs(
     """
 
     def mem_mb(wildcards: Any, input: Any, attempt: int) -> int:
-        return round((base_mb + per_input_mb * (input.size_mb + users_mb())) * attempt)
+        data = per_input_mb * (input.size_mb + users_mb())
+        return round((base_mb + data + extra_mb(wildcards, input)) * attempt)
 
     def runtime(wildcards: Any, input: Any, attempt: int) -> int:
         return round(minutes * max(1, input.size_mb / 200) * attempt)
