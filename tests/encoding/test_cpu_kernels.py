@@ -119,11 +119,12 @@ def test_sweeps(random):
     weights = random.standard_normal((n + m + 1, 4 * n), "f") * np.float32((n + m) ** -0.5)
     x, dh = (random.standard_normal((frames, streams, size), "f") for size in (m, n))
     keep = np.float32(random.uniform(size=(frames, streams, 1)) > 0.1)
-    state, dx = tuple(random.standard_normal((2, streams, n), "f")), bool(random.integers(2))
+    state = tuple(random.standard_normal((2, streams, n), "f"))
+    wanted = [(True, False), (True, True), (False, True)][random.integers(3)]
 
     def both_ways(kernels):
         h, c, slopes = kernels.forward(weights, x, keep, state, True)
-        gradients = kernels.backward(weights, x, keep, state[0], h, slopes, dh, dx)
+        gradients = kernels.backward(weights, x, keep, state[0], h, slopes, dh, *wanted)
         return jax.tree.leaves(
             (h, c, kernels.forward(weights, x, keep, state, False)[:2], gradients)
         )

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from heschl.encoding.banded import BandedRidge
+from heschl.encoding.cnn import Cnn
 from heschl.encoding.data import TEST, TRAIN, Inputs, Run
 from heschl.encoding.folds import make_folds
-from heschl.encoding.inside import heard_part, integration_frames, look_inside
+from heschl.encoding.inside import heard_part, integration_frames, look_inside, swap_effect
 from heschl.encoding.lstm import Lstm
+from heschl.encoding.mlp import Mlp
 from heschl.encoding.registry import model_recipe
 from heschl.encoding.saved import Recipe
 from heschl.encoding.segments import find_segments
@@ -85,6 +87,25 @@ def test_integration_time_of_a_known_curve():
     kept = np.arange(40)
     effect = np.column_stack([kept < 1, kept < 8, 0.8**kept, 0 * kept])
     assert integration_frames(effect, kept).tolist() == [0, 7, 10, 0]
+
+
+@pytest.mark.parametrize("kind", [Lstm, Cnn, Mlp])
+def test_the_swap_effect_is_that_of_predicting_spliced_sound(kind):
+    inputs, roles = study(2000)
+    net = kind(layers=2, units=6, batch=8, learning_rate=0.02, max_epochs=2, seeds=2)
+    y = np.roll(inputs.x[:, :3], 2, axis=0) * np.float32([1, 5, 9])
+    (fit,) = net.fit(inputs, y, roles[:1], Run())
+    history, kept = 100 * np.arange(7)[:, None] + np.arange(12), np.array([0, 1, 2, 5, 12])
+
+    def predict(newest):
+        rows = np.where(np.arange(12) >= 12 - newest, history, np.roll(history, 1, axis=0))
+        spliced = Inputs(inputs.x[rows.ravel()], np.full(7, 12), inputs.rate)
+        return net.predict(fit, spliced, np.arange(11, rows.size, 12))
+
+    expected = [np.mean((predict(n) - predict(12)) ** 2, axis=(0, 1)) for n in kept]
+    assert np.min(expected[0]) > 1e-3
+    found = swap_effect(net, fit, inputs, history, kept)
+    np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-9)
 
 
 def test_looking_inside_finds_planted_lags_and_features():

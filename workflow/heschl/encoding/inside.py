@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from heschl.encoding.data import Inputs, Model, Weights, spread
+from heschl.encoding.data import Inputs, Weights, spread
 from heschl.encoding.network import Network
 from heschl.encoding.steps import Tree, keep_all
 from heschl.encoding.windows import standardised
@@ -28,8 +28,8 @@ def histories(inputs: Inputs, rows: np.ndarray, random: np.random.Generator) -> 
 
 
 @partial(jax.jit, static_argnames=("net", "lags"))
-def _unit_fields(net: Network, params: Tree, x: Array, lags: int) -> Array:
-    """`(unit, lag, feature)`: the mean gradient of each top unit at the last frame of `x`."""
+def _fields(net: Network, params: Tree, x: Array, mixes: Array, lags: int) -> Array:
+    """`(mix, lag, feature)`: the mean gradient of mixes of top units at the last frame of `x`."""
     age = jnp.broadcast_to(jnp.arange(len(x))[:, None], x.shape[:2])
     state = net.rest(*x.shape[1:])
     if len(x) > lags:
@@ -39,7 +39,7 @@ def _unit_fields(net: Network, params: Tree, x: Array, lags: int) -> Array:
         return net.body(params, state, recent, age[-lags:], keep_all)[0]["hidden"][-1][-1].sum(0)
 
     _, pull_back = jax.vjp(top, x[-lags:])
-    return jax.lax.map(lambda unit: pull_back(unit)[0].mean(axis=1)[::-1], jnp.eye(net.units))
+    return jax.lax.map(lambda mix: pull_back(mix)[0].mean(axis=1)[::-1], mixes)
 
 
 def gradient_field(
@@ -49,8 +49,9 @@ def gradient_field(
     fields = []
     for member in net.members(weights):
         x = standardised(inputs.x, history.T, member, "x")
-        units = np.asarray(_unit_fields(net, member, x, lags))
-        fields.append(np.tensordot(member["readout"][:-1], units, (0, 0)))
+        # As many mixes as there are units or electrodes, whichever are fewer.
+        mixes, shares = np.linalg.qr(member["readout"][:-1])
+        fields.append(np.tensordot(shares, _fields(net, member, x, mixes.T, lags), (0, 0)))
     return np.mean(fields, axis=0)
 
 
@@ -75,22 +76,38 @@ def heard_part(gradient: np.ndarray, x: np.ndarray) -> np.ndarray:
     return field
 
 
+@partial(jax.jit, static_argnames="net")
+def _hear(net: Network, params: Tree, state: Tree, x: Array, start: int, stop: int) -> Tree:
+    """The top units and the state after these frames of `x`. One compilation serves any span."""
+
+    def step(t: Array, before: Tree) -> Tree:
+        age = jnp.full((1, x.shape[1]), t)
+        activity, after = net.body(params, before[1], x[t][None], age, keep_all)
+        return activity["hidden"][-1][0], after
+
+    return jax.lax.fori_loop(start, stop, step, (jnp.zeros((x.shape[1], net.units)), state))
+
+
 def swap_effect(
-    model: Model, weights: Weights, inputs: Inputs, history: np.ndarray, kept: np.ndarray
+    net: Network, weights: Weights, inputs: Inputs, history: np.ndarray, kept: np.ndarray
 ) -> np.ndarray:
     """`(kept, electrode)`: how much predictions change when older sound is swapped for other sound.
 
-    Unlike gradients, this stays among natural sounds and holds for saturating units.
+    Unlike gradients, this stays among natural sounds and holds for saturating units. `kept` rises
+    from 0 to all frames. The other sound is another moment's, so its state is already known.
     """
-    moments, length = history.shape
-
-    def predict(rows: np.ndarray) -> np.ndarray:
-        probe = Inputs(inputs.x[rows.ravel()], np.full(moments, length), inputs.rate)
-        return model.predict(weights, probe, np.arange(length - 1, rows.size, length))
-
-    whole, other = predict(history), np.roll(history, 1, axis=0)
-    swapped = [np.where(np.arange(length) >= length - n, history, other) for n in kept]
-    return np.array([np.mean((predict(rows) - whole) ** 2, axis=(0, 1)) for rows in swapped])
+    effects, (moments, length) = [], history.shape
+    for member in net.members(weights):
+        params, x = jax.device_put((member, standardised(inputs.x, history.T, member, "x")))
+        state, start, swapped = net.rest(moments, x.shape[2]), 0, []
+        for stop in length - kept[::-1]:
+            whole, state = _hear(net, params, state, x, start, int(stop))
+            other, start = jax.tree.map(lambda s: np.roll(s, 1, axis=0), state), int(stop)
+            swapped.append(_hear(net, params, other, x, start, length)[0])
+        swapped[-1] = np.roll(whole, 1, axis=0)
+        change = (np.array(swapped[::-1]) - whole) @ (member["readout"][:-1] * member["y_scale"])
+        effects.append(np.mean(change**2, axis=1))
+    return np.mean(effects, axis=0)
 
 
 def integration_frames(effect: np.ndarray, kept: np.ndarray) -> np.ndarray:
@@ -110,6 +127,7 @@ def look_inside(
     lags = min(int(FIELD_SECONDS * inputs.rate) + 1, length)
     kept = np.unique(np.append(0, np.geomspace(1, length, 20).round().astype(int)))
     probes = list(zip(fits, samples, strict=True))
-    field = sum(gradient_field(net, fit, inputs, history, lags) for fit, history in probes)
-    effect = sum(swap_effect(net, fit, inputs, history, kept) for fit, history in probes)
+    with jax.default_matmul_precision("highest"):
+        field = sum(gradient_field(net, fit, inputs, history, lags) for fit, history in probes)
+        effect = sum(swap_effect(net, fit, inputs, history, kept) for fit, history in probes)
     return np.divide(field, len(fits)), integration_frames(np.asarray(effect), kept) / inputs.rate

@@ -22,12 +22,13 @@ def recur(weights: Array, x: Array, keep: Array, state: Pair) -> Pair:
 def _forward(*given: Tree) -> tuple[Pair, tuple]:
     weights, x, keep, state = jax.custom_derivatives.custom_vjp_primal_tree_values(given)
     h, c, slopes = kernels().forward(weights, x, keep, state, slopes=True)
-    wanted = () if given[1].perturbed else None  # a flag that tracing leaves as it is
+    wanted = [() if one.perturbed else None for one in given[:2]]  # flags that tracing leaves alone
     return (h, c), (wanted, weights, x, keep, state[0], h, slopes)
 
 
 def _backward(saved: tuple, cotangent: Pair) -> tuple:
-    return *kernels().backward(*saved[1:], cotangent[0], dx=saved[0] is not None), None, None
+    dw, dx = (flag is not None for flag in saved[0])
+    return *kernels().backward(*saved[1:], cotangent[0], dw=dw, dx=dx), None, None
 
 
 recur.defvjp(_forward, _backward, symbolic_zeros=True)

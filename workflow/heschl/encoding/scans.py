@@ -37,9 +37,17 @@ def forward(weights: Array, x: Array, keep: Array, state: Pair, slopes: bool) ->
 
 
 def backward(
-    weights: Array, x: Array, keep: Array, first: Array, h: Array, slopes: Any, dh: Array, dx: bool
-) -> tuple[Array, Array | None]:
-    """The gradient of the weights and, if asked for, of x. Only dz is found step by step."""
+    weights: Array,
+    x: Array,
+    keep: Array,
+    first: Array,
+    h: Array,
+    slopes: Any,
+    dh: Array,
+    dw: bool,
+    dx: bool,
+) -> tuple[Array | None, Array | None]:
+    """The gradients of the weights and of x, where asked for. Only dz is found step by step."""
     n = h.shape[2]
 
     def step(later: Pair, frame: tuple) -> tuple[Pair, Array]:
@@ -52,4 +60,5 @@ def backward(
     _, dz = lax.scan(step, (zero, zero), (dh, keep, slopes), reverse=True)
     before = keep * jnp.concatenate([first[None], h[:-1]])
     heard = jnp.concatenate([before, x, jnp.ones_like(keep)], axis=2)
-    return jnp.tensordot(heard, dz, ((0, 1), (0, 1))), dz @ weights[n:-1].T if dx else None
+    d_weights = jnp.tensordot(heard, dz, ((0, 1), (0, 1))) if dw else None
+    return d_weights, dz @ weights[n:-1].T if dx else None

@@ -81,13 +81,14 @@ def backward(
     h: Array,
     slopes: Array,
     dh: Array,
+    dw: bool,
     dx: bool,
-) -> tuple[Array, Array | None]:
+) -> tuple[Array | None, Array | None]:
     (frames, streams, n), depth = h.shape, len(weights)
     wide, rows = depth - 1 if dx else n, BLOCK_ROWS + streams
     parts = _parts(streams, frames * streams * weights.size)
-    shapes = (frames, streams, wide), (parts, depth, 4 * n)
+    shapes = (frames, streams, wide), (parts, depth * dw, 4 * n)
     scratch = packed_size(4 * n, wide), rows * 4 * n, rows * depth, streams * rounded(n, LANES)
     inputs = weights, x, keep, first, h, slopes, dh
     d_heard, d_weights = _call(sweeps.backward, shapes, inputs, scratch, parts)
-    return _total(d_weights), d_heard[..., n:] if dx else None
+    return _total(d_weights) if dw else None, d_heard[..., n:] if dx else None

@@ -109,7 +109,10 @@ def backward(
     dc: np.ndarray,
     part: Any,
 ) -> None:
-    """The gradients of [h] or [h x], as wide as `d_heard`, and this share's of the weights."""
+    """The gradients of [h] or [h x], as wide as `d_heard`, and this share's of the weights.
+
+    `d_weights` is empty if it is not wanted.
+    """
     (frames, streams, n), m, wide = h.shape, x.shape[2], d_heard.shape[2]
     first, last = share(streams, *part)
     depth, lanes = n + m + 1, slopes.shape[2] * LANES
@@ -143,6 +146,8 @@ def backward(
         )
         gates = pointer(dz) + waiting * 4 * n, 4 * n
         multiply_transposed(gates, pointer(panels), (echo, wide, False), shape, ahead)
+        if not d_weights.size:
+            continue
         waiting += last - first
         if waiting >= BLOCK_ROWS or t == 0:
             sums, shape = (pointer(d_weights[part[0]]), 4 * n, begun), (depth, waiting, 4 * n)
