@@ -103,7 +103,7 @@ def test_the_swap_effect_is_that_of_predicting_spliced_sound(kind):
         return net.predict(fit, spliced, np.arange(11, rows.size, 12))
 
     expected = [np.mean((predict(n) - predict(12)) ** 2, axis=(0, 1)) for n in kept]
-    assert np.min(expected[0]) > 1e-3
+    assert np.max(expected[0]) > 0.01
     found = swap_effect(net, fit, inputs, history, kept)
     np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-9)
 

@@ -31,6 +31,10 @@ def corpus_mb():
     return size_mb(utterance.path for utterance in UTTERANCES)
 
 
+def distances_mb(wildcards, input):
+    return 12e-6 * len(UTTERANCES) ** 2 if wildcards.name == "mfcc-dtw" else 0
+
+
 def cochleagram_job(wildcards):
     files = [utterance.path for utterance in UTTERANCES]
     if files and CORPUS.is_file():
@@ -87,7 +91,7 @@ rule linear_prediction:
         ENVIRONMENT
     threads: 1
     resources:
-        **needs(base_mb=400, per_input_mb=10, minutes=10),
+        **needs(base_mb=400, per_input_mb=5, minutes=10),
     params:
         job=lambda w: job("letters_prediction"),
     shell:
@@ -168,7 +172,7 @@ rule letter_baseline:
         ENVIRONMENT
     threads: 1
     resources:
-        **needs(base_mb=700, per_input_mb=7, minutes=120),
+        **needs(base_mb=700, per_input_mb=2, minutes=120, extra_mb=distances_mb),
     params:
         job=lambda w: job("letters_baseline", model=w.name, plan=PLAN),
     shell:

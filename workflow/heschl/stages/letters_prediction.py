@@ -6,17 +6,23 @@ import xarray as xr
 from heschl.stages.letters_files import Corpus
 from heschl.stages.letters_layout import PREDICTION
 from heschl.store import write_netcdf
-from heschl.thalamocortical.prediction import PAPER_ORDER, VIEWS, cepstra, describe
+from heschl.thalamocortical.prediction import FRAMES, PAPER_ORDER, VIEWS, WEIGHTS, cepstra, describe
+
+BATCH = 256  # utterances whose working arrays are held at once
 
 
 def run() -> None:
     cochleagrams = Corpus().cochleagrams()
-    features = np.stack([describe(cochleagrams, view) for view in VIEWS])
-    coefficients = cepstra(np.concatenate(cochleagrams), PAPER_ORDER)
+    features = np.empty((len(VIEWS), len(cochleagrams), FRAMES, len(WEIGHTS)), np.float32)
+    coefficients = []
+    for start in range(0, len(cochleagrams), BATCH):
+        batch = cochleagrams[start : start + BATCH]
+        features[:, start : start + BATCH] = [describe(batch, view) for view in VIEWS]
+        coefficients.append(cepstra(np.concatenate(batch), PAPER_ORDER))
     prediction = xr.Dataset(
         {
             "features": (("view", "utterance", "frame", "feature"), features),
-            "coefficients": (("time", "coefficient"), coefficients),
+            "coefficients": (("time", "coefficient"), np.concatenate(coefficients)),
         }
     )
     write_netcdf(prediction, PREDICTION, settings={})
