@@ -1,6 +1,7 @@
 """Looking inside a fitted network: what it listens to, and for how long."""
 
 from functools import partial
+from itertools import pairwise
 
 import jax
 import jax.numpy as jnp
@@ -77,15 +78,15 @@ def heard_part(gradient: np.ndarray, x: np.ndarray) -> np.ndarray:
 
 
 @partial(jax.jit, static_argnames="net")
-def _hear(net: Network, params: Tree, state: Tree, x: Array, start: int, stop: int) -> Tree:
-    """The top units and the state after these frames of `x`. One compilation serves any span."""
+def _hear(net: Network, params: Tree, heard: Tree, x: Array, start: int, stop: int) -> Tree:
+    """Carry the top units and the state through these frames. One compilation serves any span."""
 
     def step(t: Array, before: Tree) -> Tree:
         age = jnp.full((1, x.shape[1]), t)
         activity, after = net.body(params, before[1], x[t][None], age, keep_all)
         return activity["hidden"][-1][0], after
 
-    return jax.lax.fori_loop(start, stop, step, (jnp.zeros((x.shape[1], net.units)), state))
+    return jax.lax.fori_loop(start, stop, step, heard)
 
 
 def swap_effect(
@@ -99,13 +100,13 @@ def swap_effect(
     effects, (moments, length) = [], history.shape
     for member in net.members(weights):
         params, x = jax.device_put((member, standardised(inputs.x, history.T, member, "x")))
-        state, start, swapped = net.rest(moments, x.shape[2]), 0, []
-        for stop in length - kept[::-1]:
-            whole, state = _hear(net, params, state, x, start, int(stop))
-            other, start = jax.tree.map(lambda s: np.roll(s, 1, axis=0), state), int(stop)
-            swapped.append(_hear(net, params, other, x, start, length)[0])
-        swapped[-1] = np.roll(whole, 1, axis=0)
-        change = (np.array(swapped[::-1]) - whole) @ (member["readout"][:-1] * member["y_scale"])
+        heard = np.zeros((moments, net.units), np.float32), net.rest(moments, x.shape[2])
+        swapped = []
+        for start, stop in pairwise([0, *(length - kept[::-1]).tolist()]):
+            heard = _hear(net, params, heard, x, start, stop)
+            other = jax.tree.map(lambda values: np.roll(values, 1, axis=0), heard)
+            swapped.append(_hear(net, params, other, x, stop, length)[0])
+        change = (np.array(swapped[::-1]) - heard[0]) @ (member["readout"][:-1] * member["y_scale"])
         effects.append(np.mean(change**2, axis=1))
     return np.mean(effects, axis=0)
 
