@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from heschl.neural.band import high_frequency_band as high_frequency_band
     from heschl.thalamocortical.memory import ThalamocorticalMemory as ThalamocorticalMemory
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 _HOMES = {
     "LSTM": "encoding.estimators",
