@@ -38,6 +38,6 @@ config = {"letters": {"corpus": "sounds", "baselines": args.baselines}}
 
 seconds, usage = watched(["letters", "--cores", str(args.cores)], args.folder, args.cores)
 print(f"{seconds:.0f} s on {args.cores} cores\n", usage_table(usage), sep="\n")
-for files in sounds[:1], sounds[:780], sounds[:7800]:
-    seconds, _ = watched(["recognize", MODEL, *files], args.folder, 1)
-    print(f"`heschl recognize`, {len(files)} files on one core: {seconds:.1f} s")
+for count in sorted({min(count, len(sounds)) for count in (1, 780, 7800)}):
+    seconds, _ = watched(["recognize", MODEL, *sounds[:count]], args.folder, 1)
+    print(f"`heschl recognize`, {count} files on one core: {seconds:.1f} s")
