@@ -48,11 +48,12 @@ def test_single_trials_the_forward_pattern_and_attention():
     assert (found["accuracy"] > 0.9).all() and found["windows"][1].values.tolist() == [160, 20]
 
 
-def test_a_competitor_that_falls_silent_does_not_lose_by_default():
+@pytest.mark.parametrize("silence", [0, -60])
+def test_a_competitor_that_falls_silent_does_not_lose_by_default(silence):
     rng = np.random.default_rng(1)
     one, other = abs(noise(rng, (FRAMES, 1), 2)), abs(noise(rng, (FRAMES, 1), 2))
     other[FRAMES // 4 :] = 0
-    found = decoded([one, other], hearings(rng, one + other), competing=True)
+    found = decoded([one + silence, other + silence], hearings(rng, one + other), competing=True)
     assert found["windows"][1, 0] == 40 and found["accuracy"][1, 0] < 0.75
 
 

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import mne
 import numpy as np
 import pytest
@@ -58,9 +56,7 @@ def test_an_offset_changes_nothing_even_at_the_ends():
 def test_threads_change_nothing(monkeypatch):
     raw, found = raw_of(np.random.default_rng(1).normal(0, 1e-6, (9, 5120)), 512), []
     for threads in 1, 3, 8:
-        monkeypatch.setattr(
-            "heschl.neural.wavelets.config", SimpleNamespace(NUMBA_NUM_THREADS=threads)
-        )
+        monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
         found.append(high_frequency_band(raw).values)
     np.testing.assert_array_equal(found[1:], [found[0]] * 2)
 

@@ -11,7 +11,7 @@ rule statistics:
         "results/logs/statistics.log",
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: min(4, 1 + len(FITS) // 8)
     resources:
         **needs(**NEEDS["statistics"]),
     params:

@@ -1,12 +1,12 @@
 """Lyon's passive cochlea (Lyon 1982; Slaney 1988): a filter cascade under coupled gain control."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
-from numba import config, njit
+from numba import njit
 
+from heschl.core.threads import in_threads
 from heschl.errors import InputError
 from heschl.io.sound import resample
 
@@ -157,5 +157,4 @@ def cochleagram(audio: np.ndarray, rate: float, frame_rate: float = FRAME_RATE) 
 
 def cochleagrams(sounds: Iterable[np.ndarray], rate: float) -> list[np.ndarray]:
     """The cochleagram of each sound of a corpus, in parallel. The ear starts at rest for each."""
-    with ThreadPoolExecutor(config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
-        return list(pool.map(lambda sound: cochleagram(sound, rate), sounds))
+    return in_threads(lambda sound: cochleagram(sound, rate), sounds)

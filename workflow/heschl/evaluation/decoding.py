@@ -162,11 +162,11 @@ def _pattern(
     return np.stack(pattern, axis=1) / np.maximum((reconstruction**2).sum(axis=0), 1e-30)
 
 
-def _pauses(features: np.ndarray, rate: float) -> np.ndarray:
+def _pauses(sound: Inputs) -> np.ndarray:
     """`(time,)`: silences of a second or more, against which any talker would win."""
-    size = np.abs(features).sum(axis=1)
+    size = np.abs(sound.x - sound.in_silence).sum(axis=1)
     silent = size <= 0.01 * size[size > 0].mean() if size.any() else size == 0
-    return binary_opening(silent, np.ones(round(rate), bool))
+    return binary_opening(silent, np.ones(round(sound.rate), bool))
 
 
 def _matching(
@@ -182,11 +182,12 @@ def _matching(
         one._replace(plays=tuple(play._replace(stimulus=name) for play in one.plays if name))
         for one, name in zip(segments, competing, strict=True)
     ]
-    heard, rival = (place_features(own, trials.rate, [target]).x for own in (segments, rivals))
+    talkers = [place_features(own, trials.rate, [target]) for own in (segments, rivals)]
+    heard, rival = (talker.x for talker in talkers)
     sound = trials.timeline.sound
     usable = ~np.isnan(reconstruction[:, 0]) & (sound >= 0)
     named = np.repeat([bool(name) for name in competing], segment_lengths(segments))
-    contested = ~_pauses(heard, trials.rate) & ~_pauses(rival, trials.rate) & named
+    contested = ~_pauses(talkers[0]) & ~_pauses(talkers[1]) & named
     outcomes = np.zeros((2, 2, len(seconds)))
     for n, duration in enumerate(seconds):
         size, joins = max(round(duration * trials.rate), 3), segment_starts(segments)

@@ -1,12 +1,14 @@
 """Score all the fits of a data set, a fold at a time and in pieces that bound memory."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 import xarray as xr
 
 from heschl.core.model import TEST
+from heschl.core.threads import in_threads
 from heschl.evaluation.dataset import Dataset
 from heschl.stats.ceiling import noise_ceiling, pearson, signal_share
 from heschl.stats.onsets import OnsetAverage
@@ -47,6 +49,21 @@ class _Fold:
             for observed, at in zip(self._observed, self._pieces, strict=True)
         ]
         return FoldScore(*map(np.concatenate, zip(*scores, strict=True)))
+
+
+def _score_fit(
+    fold: int,
+    at: slice,
+    observed: _Fold,
+    response: np.ndarray,
+    repeated: np.ndarray | None,
+    fit: Predictions,
+) -> tuple[FoldScore, np.ndarray, np.ndarray | float]:
+    """Spearman's r, then Pearson's on all frames and on those that were heard again."""
+    prediction = fit.held_out(fold, at)
+    linear = pearson(response, prediction).mean(axis=0)
+    again = 0 if repeated is None else pearson(repeated, prediction).mean(axis=0)
+    return observed.score(prediction), linear, again
 
 
 def score_fits(data: Dataset, fits: Mapping[FitName, Predictions]) -> xr.Dataset:
@@ -93,15 +110,13 @@ def score_fits(data: Dataset, fits: Mapping[FitName, Predictions]) -> xr.Dataset
             half_r[at, fold], half_variance[at, fold] = score.r[:, 0], score.variance
             half_weight[at, fold] = half.frames / len(rows)
             share[at, fold] = signal_share(repeated, odd, even)
-        for n, fit in enumerate(fits.values()):
-            prediction, here = fit.held_out(fold, at), (n, at, fold)
+        score_one = partial(_score_fit, fold, at, observed, response, repeated)
+        for n, (score, *linear) in enumerate(in_threads(score_one, fits.values())):
             if not seed_r[n].size:
-                seed_r[n] = np.zeros((electrodes, len(prediction), folds))
-            score = observed.score(prediction)
+                seed_r[n] = np.zeros((electrodes, score.r.shape[1], folds))
+            here = n, at, fold
             seed_r[n][at, :, fold], chance[here], variance[here], influence[here] = score
-            linear_r[here] = pearson(response, prediction).mean(axis=0)
-            if repeated is not None:
-                repeated_r[here] = pearson(repeated, prediction).mean(axis=0)
+            linear_r[here], repeated_r[here] = linear
 
     ceiling = noise_ceiling(share, half_r, half_variance, half_weight)
     by_seed = [fold_mean(r, weight[:, None]) for r in seed_r]

@@ -61,9 +61,19 @@ def open_netcdf(path: Path | str) -> xr.Dataset:
     return dataset
 
 
+def _is_formula(cell: object) -> bool:
+    return isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+
+
 def write_table(table: pd.DataFrame, path: Path | str) -> None:
     """Write a TSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    table = table.replace(r"^(\s*[=+\-@])", r"'\1", regex=True)
+    texts = table.select_dtypes(exclude=["number", "bool"]).items()
+    table = table.replace(
+        {
+            name: {text: f"'{text}" for text in column.unique() if _is_formula(text)}
+            for name, column in texts
+        }
+    )
     with atomic(path) as partial:
         table.to_csv(partial, sep="\t", index=False, na_rep="n/a", float_format="%.8g")
 

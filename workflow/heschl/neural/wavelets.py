@@ -1,12 +1,12 @@
 """The amplitude of a band, such as high gamma: the mean amplitude of Gabor wavelets 1 Hz apart."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
-from numba import config, njit
+from numba import njit
 from scipy import fft
 
+from heschl.core.threads import in_threads
 from heschl.neural.resampling import resampler
 
 CYCLES = 4 * 2 * np.pi / np.sqrt(8 * np.log(2))  # a FWHM of 4 wavelengths, in MNE's terms: 10.67
@@ -41,8 +41,7 @@ def band_amplitude(
         for k, parts in enumerate(fft.ifft(shifted, norm="forward", overwrite_x=True)):
             _add_mean_amplitude(amplitude[start + k], parts, mix)
 
-    with ThreadPoolExecutor(config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
-        list(pool.map(fill, range(0, len(spectrum), BATCH)))
+    in_threads(fill, range(0, len(spectrum), BATCH))
     step = seconds / size
     return resampler(times / step, min(1, rate * step), size) @ amplitude.T
 

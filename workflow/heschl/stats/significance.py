@@ -44,9 +44,9 @@ def bonferroni(p: np.ndarray) -> np.ndarray:
 
 def fdr(p: np.ndarray) -> np.ndarray:
     """Benjamini and Hochberg's adjustment, along the last axis."""
-    from scipy.stats import false_discovery_control  # slow to import, and few callers need it
-
-    return false_discovery_control(p, axis=-1)
+    order = np.argsort(-p, axis=-1)  # SciPy has this too, but takes a second to import
+    scaled = np.take_along_axis(p, order, -1) * p.shape[-1] / np.arange(p.shape[-1], 0, -1)
+    return np.take_along_axis(np.minimum.accumulate(scaled, -1), order.argsort(axis=-1), -1)
 
 
 def corrected(p: np.ndarray, correction: str) -> np.ndarray:

@@ -5,36 +5,52 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
+MISSING = np.iinfo(np.int32).max
+
+
+def _sorted(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Integers that are ordered as each row's values are, ascending, and their flat indices.
+
+    Sorting each value with its index in one 64-bit word is twice as fast as `argsort`.
+    """
+    if values.dtype == np.float32:
+        bits = (values + 0).view(np.int32)  # −0 becomes 0
+    else:
+        bits = np.unique(values, return_inverse=True)[1]
+    pairs = np.empty((*values.shape, 2), "<i4")
+    pairs[..., 0] = np.arange(values.size, dtype=np.int32).reshape(values.shape)
+    pairs[..., 1] = bits ^ (bits >> 31 & MISSING)
+    np.copyto(pairs[..., 1], MISSING, where=np.isnan(values))
+    pairs.view("<i8")[..., 0].sort(axis=1)
+    return pairs[..., 1], pairs[..., 0]
+
 
 def unit_ranks(values: np.ndarray) -> np.ndarray:
     """Each row's ranks, centred and of unit length, so that a dot product is Spearman's r.
 
     Ties share their mean rank. NaN, and every frame of a constant row, give 0.
     """
-    frames = values.shape[1]
-    order = np.argsort(np.ascontiguousarray(values), axis=1)
-    order += frames * np.arange(len(values))[:, None]
-    ascending = values.ravel().take(order)
-    place = np.arange(frames, dtype=np.float32)
-    ranks = np.tile(_unit(place[None] - (frames - 1) / 2), (len(values), 1))
+    rows, frames = values.shape
+    ascending, order = _sorted(values)
+    known = ascending != MISSING
+    count = np.count_nonzero(known, axis=1).astype(float)
+    ranks = np.arange(frames, dtype=np.float32) - (count[:, None].astype(np.float32) - 1) / 2
+    squares = count**3 - count
 
-    tied = ascending[:, 1:] == ascending[:, :-1]
-    irregular = tied.any(axis=1) | np.isnan(ascending[:, -1])
-    if irregular.any():
-        tied, known = tied[irregular], ~np.isnan(ascending[irregular])
-        starts = np.flatnonzero(np.pad(~tied, ((0, 0), (1, 0)), constant_values=True))
-        lengths = np.diff(starts, append=known.size)
-        shared = np.repeat(starts % frames + (lengths - 1) / 2, lengths).reshape(known.shape)
-        ranks[irregular] = _unit((shared - (known.sum(axis=1, keepdims=True) - 1) / 2) * known)
+    tied = np.zeros((rows, frames), bool)  # with the value before
+    np.equal(ascending[:, 1:], ascending[:, :-1], out=tied[:, 1:])
+    if (later := np.flatnonzero(tied & known)).size:
+        starts = np.flatnonzero(np.diff(later, prepend=-2) > 1)
+        first, others = later[starts] - 1, np.diff(starts, append=len(later))
+        ranks.ravel()[first] += others / 2
+        ranks.ravel()[later] = np.repeat(ranks.ravel()[first], others)
+        squares -= np.bincount(first // frames, (others + 1.0) ** 3 - others - 1, rows)
 
+    ranks *= (1 / np.sqrt(np.where(squares > 0, squares / 12, 1)))[:, None].astype(np.float32)
+    ranks[~known] = 0
     result = np.empty(values.shape, np.float32)
-    result.ravel()[order] = ranks
+    result.ravel()[order.astype(np.intp)] = ranks
     return result
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    length = np.linalg.norm(rows.astype(float), axis=1, keepdims=True)
-    return (rows / np.where(length > 0, length, 1)).astype(np.float32)
 
 
 class FoldScore(NamedTuple):
