@@ -24,15 +24,13 @@ def standardised(values: np.ndarray) -> np.ndarray:
 
 
 @cache
-def encoding_problem(frames: int, electrodes: int) -> tuple[np.ndarray, np.ndarray]:
+def encoding_problem(frames: int, electrodes: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """A spectrogram, and noisy responses that each follow one band of it by 20 to 100 ms."""
     from heschl import auditory_spectrogram
     from scipy.signal import lfilter
 
-    random = np.random.default_rng(0)
-    x = standardised(
-        np.cbrt(auditory_spectrogram(speech(frames / FRAME_RATE + 1), 16_000))[:frames]
-    )
+    random, sound = np.random.default_rng(seed), speech(frames / FRAME_RATE + 1, seed)
+    x = standardised(np.cbrt(auditory_spectrogram(sound, 16_000))[:frames])
     tuning = np.exp(-(((np.arange(128)[:, None] - random.uniform(0, 128, electrodes)) / 10) ** 2))
     drive = lfilter([1], [1, -0.6], x @ tuning, axis=0)
     late = np.maximum(np.arange(frames)[:, None] - random.integers(2, 11, electrodes), 0)
