@@ -16,13 +16,12 @@ ROWS = {
     "spectrogram": [signals.SPECTROGRAM],
     "ridge": [ridges.RIDGE],
     "lagged-ridge": [ridges.LAGGED_RIDGE],
-    "lstm": networks.EPOCHS,
-    "lstm-loss": [networks.TO_LOSS],
+    "lstm": [],
     "cochlea": [signals.COCHLEA],
     "eeg": [],
     "study": [],
 }
-WHOLE_RUNS = {"eeg": scalp.METHOD, "study": study.METHOD}
+WHOLE_RUNS = {"lstm": networks.METHOD, "eeg": scalp.METHOD, "study": study.METHOD}
 
 
 def build_peers() -> Path:
@@ -42,11 +41,9 @@ def measure(args: argparse.Namespace, threads: int) -> list[Result]:
     with worker(sys.executable, threads) as ours, worker(peers, threads, KEEP_MEMORY) as theirs:
         for row in args.rows:
             found = [r for case in ROWS[row] for r in race(case, ours, theirs, args.quick)]
-            if row == "lstm" and not args.quick:
-                seconds, operations = min(ours(networks.matrix_product, {}) for _ in range(5))
-                details.append(networks.summary(found, operations / seconds))
-            elif row == "lstm-loss":
-                found = [networks.to_same_loss(result) for result in found]
+            if row == "lstm":
+                found, summary = networks.race_networks(ours, theirs, args.quick)
+                details.append(summary)
             elif row == "eeg":
                 found += scalp.race_group(peers, threads)
             elif row == "study":

@@ -5,14 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.speed.inputs import FRAME_RATE, standardised
-from benchmarks.speed.networks import torch_training
 from benchmarks.speed.ridges import LAG, mtrf_fit
 from benchmarks.speed.signals import morlet_band
+from benchmarks.speed.torch_lstm import TUNED, onednn_is_faster, timed_curve, training
 from benchmarks.speed.worker import Data, Timer, threads
 
 SOUND_SECONDS = 30
 MORLET_CHANNELS = 2  # of each subject
-EPOCHS = 2
 
 
 def responses(data: Data, timed: Timer) -> np.ndarray:
@@ -91,14 +90,10 @@ def fits(data: Data, timed: Timer) -> None:
             fitted = mtrf_fit(x, y, lag, timed, repeats)
             with timed(repeats):
                 fitted.predict([x[:test]])
-    for (layers, units), epochs in data["epochs"].items():
-        ways = {False: Timer(), True: Timer()}
-        for onednn, way in ways.items():
-            training = torch_training(x, y, layers, units, onednn)
-            np.fromiter(training, float, 2)  # sets it up, and warms it up for an epoch
-            with way(epochs / EPOCHS):
-                np.fromiter(training, float, EPOCHS)
-        timed.seconds += min(way.seconds for way in ways.values())
+    for sizes in data["networks"]:
+        onednn = onednn_is_faster(x, y, *sizes)
+        with timed(repeats):
+            timed_curve(training(x, y, *sizes, TUNED, onednn))
     with timed(repeats * len(data["models"])):
         ranks = [standardised(rankdata(part, axis=0)) for part in (y[:test], y[-test:])]
         np.mean(ranks[0] * ranks[1], axis=0)

@@ -3,7 +3,6 @@
 import json
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Callable
 from contextlib import chdir
 from pathlib import Path
@@ -29,9 +28,8 @@ METHOD = (
     "heschl runs `heschl encoding` in an empty folder, from start-up to the report. The plain "
     f"script is timed in parts and scaled: cleaning on {SUBJECTS} recordings, wavelets on "
     f"{plain_study.MORLET_CHANNELS} channels of each, features on {plain_study.SOUND_SECONDS} s, "
-    f"and one fold of one feature set with all electrodes, its LSTMs for {plain_study.EPOCHS} "
-    "epochs, scaled to the epochs that heschl ran. It is one process, with no report, and its "
-    "imports are not counted."
+    "and one fold of one feature set with all electrodes. Its LSTMs are those of the row `lstm`, "
+    "and stop by heschl's rule. It is one process, with no report, and its imports are not counted."
 )
 
 
@@ -65,10 +63,7 @@ def peer_data(settings: Settings) -> tuple[Data, np.ndarray]:
     x = place_features(data.segments, data.rate, [features]).x
     role = dataset["role"].values[0]
     fitted = np.isin(role, (TRAIN, VALIDATION))
-    epochs: Counter[tuple[int, int]] = Counter()
-    for path in Path().glob(layout.FIT.format(group=group, features="*", model="*-lstm*")):
-        layers, units = map(int, path.stem.split("-lstm"))
-        epochs[layers, units] += int(open_netcdf(path)["validation_loss"].count())
+    networks = [name.split("-lstm") for name in settings.models if "-lstm" in name]
     markers = study.recordings[0].markers
     data = {
         "recordings": sample,
@@ -81,7 +76,7 @@ def peer_data(settings: Settings) -> tuple[Data, np.ndarray]:
         "features": settings.features,
         "models": settings.models,
         "folds": settings.folds.count,
-        "epochs": dict(epochs),
+        "networks": [tuple(map(int, sizes)) for sizes in networks],
         "x": x[fitted],
         "y": np.nan_to_num(dataset["response"].values[fitted]),
         "test_frames": int((role == TEST).sum()),

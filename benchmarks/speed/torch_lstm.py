@@ -14,15 +14,15 @@ from benchmarks.speed.inputs import ELECTRODES, encoding_problem
 
 ARCHITECTURES = [(layers, units) for layers in (1, 2) for units in (20, 50, 100)]
 WINDOW = 62
-FRAMES = 20_950  # leaves heschl, after validation and its guard, ten batches of 32 windows
+FRAMES = 20_950  # leaves, besides validation, a whole number of batches
 VALIDATION = 0.05
 NEAR = 0.98  # of the way from predicting the mean to a loss, which counts as reaching it
 
 
 class Tuning(NamedTuple):
-    learning_rate: float = 0.003
-    gain: float = 1  # of the features
-    batch: int = 32
+    learning_rate: float
+    gain: float  # of the features
+    batch: int
 
 
 CANDIDATES = [
@@ -95,6 +95,11 @@ def timed_curve(epochs: Iterator[float], limit: int = 200) -> np.ndarray:
     next(epochs)
     pairs = zip(range(limit), epochs, strict=False)
     return np.array([(time.perf_counter() - start, loss) for _, loss in pairs])
+
+
+def onednn_is_faster(x: np.ndarray, y: np.ndarray, layers: int, units: int) -> bool:
+    curves = [timed_curve(training(x, y, layers, units, TUNED, way), 3) for way in (False, True)]
+    return bool(np.argmin([np.diff(curve[:, 0]).min() for curve in curves]))
 
 
 def near(loss: float) -> float:

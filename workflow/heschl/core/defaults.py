@@ -7,9 +7,9 @@ BUMPS = 12
 PENALTIES = 50
 
 MAX_EPOCHS = 200
-PATIENCE = 10
+PATIENCE = 5
 LEARNING_RATE = 0.003
-BATCH = 32
+BATCH = 12
 TRUNCATION = 0.5
 Backend = Literal["auto", "kernels", "xla"]
 

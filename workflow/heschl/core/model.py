@@ -70,22 +70,20 @@ def safe_std(variance: np.ndarray, mean: np.ndarray) -> np.ndarray:
 
 def scaling(values: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Mean and spread of each column of `values[rows]`, leaving NaN out."""
-    count, mean, squares = np.zeros((3, values.shape[1]))
-    for start in range(0, len(rows), 128):
-        chunk = values[rows[start : start + 128]].astype(float)
-        missing = np.isnan(chunk)
-        n = len(chunk) - missing.sum(axis=0, dtype=np.int16)
-        chunk[missing] = 0
-        centre = chunk.sum(axis=0) / np.maximum(n, 1)
-        chunk -= centre
-        chunk[missing] = 0
-        share = n / np.maximum(count + n, 1)
+    count, total, squares = np.zeros((3, values.shape[1]))
+    for start in range(0, len(rows), 64):
+        # In float64, the squares of float32 values have digits to spare, and need no centring.
+        chunk = values[rows[start : start + 64]].astype(float)
+        count += len(chunk)
+        if np.isnan(sums := np.ones(len(chunk)) @ chunk).any():
+            missing = np.isnan(chunk)
+            chunk[missing] = 0
+            count -= missing.sum(axis=0, dtype=np.int16)
+            sums = chunk.sum(axis=0)
+        total += sums
         squares += np.einsum("tc,tc->c", chunk, chunk)
-        squares += count * share * (centre - mean) ** 2
-        mean += share * (centre - mean)
-        count += n
-    scale = safe_std(squares / np.maximum(count, 1), mean)
-    return mean.astype(np.float32), scale.astype(np.float32)
+    mean, power = np.array([total, squares]) / np.maximum(count, 1)
+    return mean.astype(np.float32), safe_std(power - mean**2, mean).astype(np.float32)
 
 
 def widen(mask: np.ndarray, segments: np.ndarray, *, before: int, after: int) -> np.ndarray:

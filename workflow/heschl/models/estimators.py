@@ -60,6 +60,10 @@ class Estimator:
     def _roles(self, segments: np.ndarray) -> np.ndarray:
         return np.full(segments.sum(), TRAIN, np.int8)
 
+    def _silence(self, x: np.ndarray) -> np.ndarray | None:
+        """What lags see before a trial begins; None for a model that has none."""
+        return None
+
     def fit(self, X: Arrays, Y: Arrays) -> Self:
         """Fit the model to features `X` and responses `Y`."""
         rate, model, x = checked_rate(self.rate), self.recipe().build(), as_features("X", X)
@@ -67,7 +71,7 @@ class Estimator:
         y = as_responses("Y", Y, x.lengths)
         if len(y.values) < FEWEST_FRAMES:
             raise InputError(f"{len(y.values)} frames are too few; give {FEWEST_FRAMES} or more.")
-        inputs = Inputs(x.values, x.lengths, rate, silence=silence_levels(x.values))
+        inputs = Inputs(x.values, x.lengths, rate, silence=self._silence(x.values))
         context = FitContext(getattr(self, "seed", 0))
         with _interruptible():
             (self.weights_,) = model.fit(inputs, y.values, self._roles(x.lengths)[None], context)
@@ -151,6 +155,9 @@ class Ridge(Estimator):
         lags = np.ravel([0, self.lags] if np.ndim(self.lags) == 0 else self.lags).tolist()
         ridge = {"lags": lags, "bumps": self.bumps, "penalties": self.penalties}
         return model_recipe("lagged-ridge", validated({"ridge": ridge}))
+
+    def _silence(self, x: np.ndarray) -> np.ndarray:
+        return silence_levels(x)
 
     @property
     def coef_(self) -> np.ndarray:

@@ -34,7 +34,8 @@ class Minibatch(NamedTuple):
     y: AnyArray  # (scored time × stream, electrode); NaN if missing, 0 if not scored
     scored: AnyArray  # (scored time × stream,): 1 or 0
     energy: AnyArray  # Σ y²
-    values: AnyArray  # how many in y count
+    values: AnyArray  # how many responses count
+    omitted: AnyArray = 0  # Σ of the responses' squares that y lacks, where it holds mixtures
 
 
 def training_layouts(
@@ -110,33 +111,60 @@ def standardised(values: AnyArray, rows: AnyArray, scales: Weights, name: str) -
     return picked
 
 
-def gather(x: AnyArray, y: AnyArray, scales: Weights, selection: Selection) -> Minibatch:
+class FoldPlan(NamedTuple):
+    """Which frames one fold trains and validates on, and how it standardises and mixes them."""
+
+    scales: Weights
+    training: Selection  # with a leading axis of steps
+    validation: Selection
+    mixing: Weights  # for "x" or "y" or neither: (column, mixture), which training uses instead
+
+    def width(self, name: str) -> int:
+        """The columns of a minibatch's "x" or "y"."""
+        return self.mixing.get(name, self.scales[f"{name}_mean"]).shape[-1]
+
+
+def heard(x: AnyArray, plan: FoldPlan, rows: AnyArray) -> AnyArray:
+    """What a network is given at `rows`: the standardised features, or their mixtures."""
+    features = standardised(x, rows.ravel(), plan.scales, "x")
+    if "x" in plan.mixing:
+        features = features @ plan.mixing["x"]
+    return features.reshape(*rows.shape, -1)
+
+
+def gather(x: AnyArray, y: AnyArray, plan: FoldPlan, selection: Selection) -> Minibatch:
     """The data of `selection`: on the host from NumPy's arrays, and on the device from JAX's."""
     layout, scored = selection.layout, selection.scored.ravel()
-    targets = standardised(y, layout[-len(selection.scored) :].ravel(), scales, "y")
+    targets = standardised(y, layout[-len(selection.scored) :].ravel(), plan.scales, "y")
     energy: Any
     missing: Any
     if isinstance(targets, np.ndarray):
         targets[~scored] = 0
         energy, missing = np.vdot(targets, targets), 0
         if np.isnan(energy):
-            energy, missing = np.nansum(targets**2), int(np.isnan(targets).sum())
+            gaps = np.isnan(targets)
+            known = np.where(gaps, 0, targets)
+            energy, missing = np.vdot(known, known), np.count_nonzero(gaps)
+        else:
+            known = targets
     else:
         targets = jnp.where(scored[:, None], targets, 0)
-        energy, missing = jnp.nansum(targets**2), jnp.isnan(targets).sum()
+        known, missing = jnp.nan_to_num(targets), jnp.isnan(targets).sum()
+        energy = jnp.sum(known**2)
     count = (scored.sum() * y.shape[1] - missing).astype(np.float32)
-    features = standardised(x, layout, scales, "x")
+    whole = energy
+    if "y" in plan.mixing:
+        targets = known @ plan.mixing["y"]
+        energy = (targets**2).sum()
     return Minibatch(
-        features, selection.since_reset, targets, scored.astype(np.float32), energy, count
+        heard(x, plan, layout),
+        selection.since_reset,
+        targets,
+        scored.astype(np.float32),
+        energy,
+        count,
+        whole - energy,
     )
-
-
-class FoldPlan(NamedTuple):
-    """Which frames one fold trains and validates on, and how it standardises them."""
-
-    scales: Weights
-    training: Selection  # with a leading axis of steps
-    validation: Selection
 
 
 def plan_folds(
@@ -155,5 +183,5 @@ def plan_folds(
         training = Selection(*(part.reshape(-1, length, tape.shape[1]) for part in whole))
         scored = held[len(held) // 2 :] >= 0
         validation = Selection(held, frames_since_reset(held, since_start), scored)
-        plans.append(FoldPlan(scales, training, validation))
+        plans.append(FoldPlan(scales, training, validation, {}))
     return plans

@@ -42,12 +42,13 @@ def from_host(net: Body, gaps: bool, x: np.ndarray, y: np.ndarray, plan: FoldPla
     """An epoch of one lane. The CPU kernels read minibatches where they lie, with no copy."""
 
     def cut(selection: Selection) -> Minibatch:
-        return jax.device_put(gather(x, y, plan.scales, selection))
+        return jax.device_put(gather(x, y, plan, selection))
 
     def minibatches() -> Iterator[Minibatch]:
         return (cut(Selection(*parts)) for parts in zip(*plan.training, strict=True))
 
-    kept = list(minibatches()) if x.nbytes + y.nbytes <= KEPT_BYTES else None
+    size = 4 * plan.training.layout.size * (plan.width("x") + plan.width("y"))
+    kept = list(minibatches()) if size <= KEPT_BYTES else None
     held_out = cut(plan.validation)
 
     def advance(progress: Progress) -> Progress:
@@ -66,7 +67,7 @@ def _epochs(
     net: Body, gaps: bool, x: Array, y: Array, plans: FoldPlan, progress: Progress
 ) -> Progress:
     def lane(plan: FoldPlan, progress: Progress) -> Progress:
-        cut = partial(gather, x, y, plan.scales)
+        cut = partial(gather, x, y, plan)
 
         def window(learner: Learner, selection: Selection) -> tuple[Learner, None]:
             return steps.update(net, gaps, learner, cut(selection)), None

@@ -9,9 +9,10 @@ import numpy as np
 
 from heschl.core.model import TRAIN, VALIDATION, FitContext, Inputs, Weights
 from heschl.models.backends.choice import check_backend, uses_kernels
-from heschl.models.backends.windows import FoldPlan, plan_folds, standardised
-from heschl.models.networks import epochs, firing_rates, steps
+from heschl.models.backends.windows import FoldPlan, heard, plan_folds
+from heschl.models.networks import epochs, firing_rates, mixing, steps
 from heschl.models.networks.training import Countdown, train
+from heschl.models.networks.unmixing import unmixed
 
 if TYPE_CHECKING:
     from heschl.models.networks.network import Network
@@ -38,15 +39,26 @@ class _FoldStart(NamedTuple):
     constants: Weights  # parameters that are not trained
 
 
+def _sample(plan: FoldPlan) -> np.ndarray:
+    rows = mixing.training_rows(plan)
+    return rows[:: -(-len(rows) // SAMPLE)]
+
+
 def _input_strength(x: np.ndarray, plan: FoldPlan) -> float:
     """The standard deviation of the standardised features along their strongest pattern.
 
     Adam moves every weight by about the same step. Over correlated features those steps add up,
     by this factor, and would saturate the units.
     """
-    rows = plan.training.layout[plan.training.scored]
-    sample = standardised(x, np.sort(rows)[:: -(-len(rows) // SAMPLE)], plan.scales, "x")
+    sample = heard(x, plan, _sample(plan))
     return max(1.0, float(np.linalg.norm(sample, 2) / np.sqrt(len(sample))))
+
+
+def _output_size(y: np.ndarray, plan: FoldPlan) -> np.ndarray:
+    """The spread of each mixture of electrodes, which the read-out's steps must suit."""
+    if "y" not in plan.mixing:
+        return np.ones(1, np.float32)
+    return (mixing.filled(y, _sample(plan), plan)[0] @ plan.mixing["y"]).std(axis=0)
 
 
 def _zero_depth(plan: FoldPlan, rates: np.ndarray) -> Weights:
@@ -90,15 +102,18 @@ def fit_family(
     net = nets[0]
     check_backend(net.backend)
     plans = plan_folds(inputs, y, roles, net.truncation, net.batch)
+    as_rates = rates if rates is not None and rates.any() else None
+    plans = mixing.with_mixtures(inputs, y, plans, bool(net.input_weights), as_rates is None)
     starts = [
         _FoldStart(
             inputs.rate,
             _input_strength(inputs.x, plan),
-            _zero_depth(plan, rates[fold]) if rates is not None and rates.any() else {},
+            {} if as_rates is None else _zero_depth(plan, as_rates[fold]),
         )
         for fold, plan in enumerate(plans)
     ]
-    gaps = bool((np.isnan(y.sum(axis=1)) & np.isin(roles, (TRAIN, VALIDATION))).any())
+    used = np.isin(roles, (TRAIN, VALIDATION))
+    gaps = "y" not in plans[0].mixing and bool((np.isnan(y.sum(axis=1)) & used).any())
     grid = product(nets, range(len(roles)), range(net.seeds), net.weight_decay)
     with jax.default_matmul_precision("highest"):
         trials = _trials([Lane(*lane) for lane in grid], plans, starts, inputs.x, y, gaps, run)
@@ -129,10 +144,16 @@ def _trials(
     shared = None if uses_kernels(lanes[0].net.backend) else jax.device_put((x, y))
     for first in range(0, len(lanes), at_once):
         together = lanes[first : first + at_once]
-        net, own_plans = _widest(together), [plans[lane.fold] for lane in together]
+        net = _widest(together)
+        own_plans = [
+            mixing.for_width(plans[one.fold], one.net.units, net.units) for one in together
+        ]
         history = train(
             epochs.stack(
-                [_start(one, net, plans[one.fold], starts[one.fold], run.seed) for one in together]
+                [
+                    _start(lane, net, plan, starts[lane.fold], _output_size(y, plan), run.seed)
+                    for lane, plan in zip(together, own_plans, strict=True)
+                ]
             ),
             epochs.on_device(net, gaps, shared[0], shared[1], own_plans)
             if shared
@@ -140,24 +161,33 @@ def _trials(
             run.checkpoints and run.checkpoints / f"{first}+{len(together)}.npz",
             countdown,
         )
-        results = history.best | {
+        curves = {
             "train_loss": history.train_loss,
             "validation_loss": history.validation_loss,
             "best_epoch": history.best_epoch,
             "hit_limit": history.idle < history.patience,
             "weight_decay": np.array([lane.decay for lane in together], float),
         }
-        for k, lane in enumerate(together):
+        for k, (lane, plan) in enumerate(zip(together, own_plans, strict=True)):
+            best = unmixed(net, {name: own[k] for name, own in history.best.items()}, plan, x, y)
             indices = lane.net.indices_in(net)
-            own = {name: values[k][indices.get(name, ...)] for name, values in results.items()}
-            yield plans[lane.fold].scales | own
+            yield (
+                plan.scales
+                | {name: values[indices.get(name, ...)] for name, values in best.items()}
+                | {name: values[k] for name, values in curves.items()}
+            )
 
 
 def _start(
-    lane: Lane, widest: Network, plan: FoldPlan, fold: _FoldStart, seed: int
+    lane: Lane,
+    widest: Network,
+    plan: FoldPlan,
+    fold: _FoldStart,
+    output_size: np.ndarray,
+    seed: int,
 ) -> steps.Progress:
     """The lane's starting point, among zeros where `widest` has more units."""
-    features, electrodes = len(plan.scales["x_mean"]), len(plan.scales["y_mean"])
+    features, electrodes = plan.width("x"), plan.width("y")
     net, random = lane.net, np.random.default_rng((seed, lane.fold, lane.seed))
     shapes = widest.initial_params(features, fold.rate, np.random.default_rng(0))
     params, scales = (jax.tree.map(np.zeros_like, shapes) for _ in range(2))
@@ -173,6 +203,7 @@ def _start(
         scales | dict.fromkeys(fold.constants, np.float32(0)),
         widest.initial_state(plan.training.layout.shape[2]),
         random.integers(2**32, size=2, dtype=np.uint32),
+        readout_gain=net.readout_gain * output_size,
         learning_rate=net.learning_rate,
         weight_decay=lane.decay,
         max_epochs=net.max_epochs,

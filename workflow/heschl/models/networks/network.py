@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from typing import ClassVar
 
 import jax
@@ -13,9 +12,9 @@ from jax import Array
 from heschl.core import defaults
 from heschl.core.model import FitContext, Inputs, Labelled, Weights
 from heschl.models.backends import windows
-from heschl.models.networks import firing_rates
+from heschl.models.networks import firing_rates, steps
 from heschl.models.networks.lanes import HISTORY, fit_family
-from heschl.models.networks.steps import Drop, Tree, no_dropout
+from heschl.models.networks.steps import Drop, Tree
 
 PREDICTION_WINDOW = 128
 
@@ -61,6 +60,8 @@ class Network(ABC):
     """The parameter that multiplies the features, if its size is to suit their correlations."""
     input_gain: ClassVar[float] = 1.0
     """Its size and its steps, for features whose strongest pattern has unit variance."""
+    readout_gain: ClassVar[float] = 1.0
+    """Lengthens the read-out's steps. It starts at zero, and passes no gradient until it grows."""
 
     @abstractmethod
     def initial_params(self, features: int, rate: float, random: np.random.Generator) -> Tree:
@@ -138,7 +139,7 @@ class Network(ABC):
             frames = slice(start, start + PREDICTION_WINDOW)
             x = windows.standardised(inputs.x, layout[frames], member, "x")
             with jax.default_matmul_precision("highest"):
-                activity, state = _advance(self, params, state, x, since_reset[frames])
+                activity, state = steps.activity(self, params, state, x, since_reset[frames])
             slots = slot[layout[frames]]
             yield slots[slots >= 0], slots >= 0, activity
 
@@ -194,8 +195,3 @@ class Network(ABC):
             else (("fold", "seed"), values)
             for name, values in history.items()
         }
-
-
-@partial(jax.jit, static_argnames="net")
-def _advance(net: Network, params: Tree, state: Tree, x: Array, since_reset: Array) -> Tree:
-    return net.body(params, state, x, since_reset, no_dropout)

@@ -5,6 +5,7 @@ for one fit or for many.
 """
 
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple, Protocol
 
@@ -55,6 +56,7 @@ class Learner(NamedTuple):
     params: Tree  # the body's, and "readout": (unit + 1, electrode)
     average: Tree  # a running mean of `params`, which is what is validated and kept
     step_scales: Tree  # each parameter's multiple of the learning rate
+    readout_gain: AnyArray  # a further multiple for each output, which the weight decay lacks
     optimizer: Tree
     state: Tree
     error: AnyArray  # squared error summed over the epoch so far
@@ -105,6 +107,7 @@ def start(
     state: Tree,
     key: np.ndarray,
     *,
+    readout_gain: np.ndarray,
     learning_rate: float,
     weight_decay: float,
     max_epochs: int,
@@ -116,6 +119,7 @@ def start(
         params=params,
         average=params,
         step_scales=step_scales,
+        readout_gain=np.maximum(readout_gain, 1e-6, dtype=np.float32),
         optimizer=jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes),
         state=state,
         error=np.float32(0),
@@ -144,6 +148,12 @@ def no_dropout(x: Array) -> Array:
     return x
 
 
+@partial(jax.jit, static_argnames="net")
+def activity(net: Body, params: Tree, state: Tree, x: Array, since_reset: Array) -> Tree:
+    """`net.body` as it runs in prediction."""
+    return net.body(params, state, x, since_reset, no_dropout)
+
+
 def _dropout(share: float, learner: Learner) -> Drop:
     """Drop the same units for a whole window, as memory would otherwise average the noise away."""
     calls = count()
@@ -160,9 +170,10 @@ def _error(
 ) -> tuple[Array, Array, Array]:
     """The summed error, and −½ its gradient for `h` and for the read-out."""
     if DEPTH not in params:
-        return operations(net.backend).squared_error(
+        error, dh, dw = operations(net.backend).squared_error(
             h, params["readout"], batch, gaps, differentiate
         )
+        return error + batch.omitted, dh, dw
     with_gradient = jax.value_and_grad(poisson_error, (0, 1))
     error, (dh, dw) = with_gradient(h, params["readout"], params[DEPTH], batch)
     return error, -dh / 2, -dw / 2
@@ -187,8 +198,10 @@ def update(net: Body, gaps: bool, learner: Learner, batch: Minibatch) -> Learner
     """One step of AdamW. `gaps` says whether any response may be NaN."""
     drop = _dropout(net.dropout, learner)
     error, grads, state = gradient(net, learner.params, learner.state, batch, gaps, drop)
-    adamw = _adamw(learner.learning_rate, learner.weight_decay)
-    step, optimizer = adamw.update(grads, learner.optimizer, learner.params)
+    adamw: Any = _adamw(learner.learning_rate, learner.weight_decay)
+    decaying = learner.params | {"readout": learner.params["readout"] / learner.readout_gain}
+    step, optimizer = adamw.update(grads, learner.optimizer, decaying)
+    step["readout"] *= learner.readout_gain
     params = optax.apply_updates(
         learner.params, jax.tree.map(jnp.multiply, step, learner.step_scales)
     )
