@@ -1,5 +1,7 @@
 # Checks before anything is computed, and the last lines of a run.
 
+import atexit
+import gc
 import sys
 import time
 
@@ -8,7 +10,9 @@ from heschl.pipeline.demo import separate_demo
 from heschl.pipeline.launch import show_causes, show_findings
 
 RUN_BEGAN = time.time()
-COMMON_IMPORTS = ["netCDF4", "heschl.pipeline.stages.dataset", "heschl.pipeline.stages.statistics"]
+atexit.register(gc.freeze)  # or Python would search all its objects for cycles as it ends
+STAGES = "responses", "dataset", "fit", "statistics"
+COMMON_IMPORTS = ["netCDF4", *(f"heschl.pipeline.stages.{name}" for name in STAGES)]
 RAW_IMPORTS = ["heschl.neural.raw"]
 NETWORK_IMPORTS = ["jax", "numba", "optax"]
 

@@ -9,7 +9,7 @@ PENALTIES = 50
 MAX_EPOCHS = 200
 PATIENCE = 5
 LEARNING_RATE = 0.003
-BATCH = 12
+BATCH = 8
 TRUNCATION = 0.5
 Backend = Literal["auto", "kernels", "xla"]
 

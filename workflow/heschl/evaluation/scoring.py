@@ -1,7 +1,6 @@
 """Score all the fits of a data set, a fold at a time and in pieces that bound memory."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -18,6 +17,7 @@ from heschl.stats.spearman import FoldScore, Observed
 FitName = tuple[str, str]  # features, model
 BLOCKS = 20  # stretches of test frames, over all folds, that an electrode's intervals rest on
 READ, CACHED = 2**23, 2**17  # values read from a file, and worked on, at a time
+WIDE = 256  # electrodes, which make rows long enough for NumPy to sum quickly
 
 
 class Predictions(Protocol):
@@ -37,33 +37,25 @@ class _Fold:
 
     def __init__(self, response: np.ndarray, expected: np.ndarray, blocks: int) -> None:
         self._pieces = list(_slices(response.shape[1], CACHED // len(response)))
-        self._observed = [
-            Observed(response[:, at].T.copy(), expected[:, at].T.copy(), blocks)
-            for at in self._pieces
-        ]
+        self._observed = in_threads(
+            lambda at: Observed(response[:, at].T.copy(), expected[:, at].T.copy(), blocks),
+            self._pieces,
+        )
         self.frames = np.concatenate([observed.frames for observed in self._observed])
 
     def score(self, predictions: np.ndarray) -> FoldScore:
-        scores = [
-            observed.score(predictions[:, :, at].swapaxes(1, 2).copy())
-            for observed, at in zip(self._observed, self._pieces, strict=True)
-        ]
+        def of_piece(n: int) -> FoldScore:
+            return self._observed[n].score(predictions[:, :, self._pieces[n]].swapaxes(1, 2).copy())
+
+        scores = in_threads(of_piece, range(len(self._pieces)))
         return FoldScore(*map(np.concatenate, zip(*scores, strict=True)))
 
 
-def _score_fit(
-    fold: int,
-    at: slice,
-    observed: _Fold,
-    response: np.ndarray,
-    repeated: np.ndarray | None,
-    fit: Predictions,
-) -> tuple[FoldScore, np.ndarray, np.ndarray | float]:
-    """Spearman's r, then Pearson's on all frames and on those that were heard again."""
-    prediction = fit.held_out(fold, at)
-    linear = pearson(response, prediction).mean(axis=0)
-    again = 0 if repeated is None else pearson(repeated, prediction).mean(axis=0)
-    return observed.score(prediction), linear, again
+def _mean_pearson(response: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    """`(electrode,)`: over the seeds."""
+    pieces = _slices(response.shape[1], WIDE)
+    parts = in_threads(lambda at: pearson(response[:, at], predictions[..., at]), pieces)
+    return np.hstack(parts).mean(axis=0)
 
 
 def score_fits(data: Dataset, fits: Mapping[FitName, Predictions]) -> xr.Dataset:
@@ -110,13 +102,15 @@ def score_fits(data: Dataset, fits: Mapping[FitName, Predictions]) -> xr.Dataset
             half_r[at, fold], half_variance[at, fold] = score.r[:, 0], score.variance
             half_weight[at, fold] = half.frames / len(rows)
             share[at, fold] = signal_share(repeated, odd, even)
-        score_one = partial(_score_fit, fold, at, observed, response, repeated)
-        for n, (score, *linear) in enumerate(in_threads(score_one, fits.values())):
+        for n, fit in enumerate(fits.values()):
+            prediction, here = fit.held_out(fold, at), (n, at, fold)
             if not seed_r[n].size:
-                seed_r[n] = np.zeros((electrodes, score.r.shape[1], folds))
-            here = n, at, fold
+                seed_r[n] = np.zeros((electrodes, len(prediction), folds))
+            score = observed.score(prediction)
             seed_r[n][at, :, fold], chance[here], variance[here], influence[here] = score
-            linear_r[here], repeated_r[here] = linear
+            linear_r[here] = _mean_pearson(response, prediction)
+            if repeated is not None:
+                repeated_r[here] = _mean_pearson(repeated, prediction)
 
     ceiling = noise_ceiling(share, half_r, half_variance, half_weight)
     by_seed = [fold_mean(r, weight[:, None]) for r in seed_r]

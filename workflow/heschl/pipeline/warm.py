@@ -79,7 +79,8 @@ def _serve(listener: socket.socket, modules: list[str]) -> None:
             if not os.fork():
                 listener.close()
                 _run(connection)
-                return
+                break
+    os._exit(0)  # tearing the libraries down takes as long as a small job
 
 
 def _run(connection: socket.socket) -> None:

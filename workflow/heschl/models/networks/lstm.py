@@ -69,6 +69,7 @@ class Lstm(Network):
     input_weights = "w0"
     input_gain = 0.45
     readout_gain = 6.0
+    momentum = 0.8
 
     def initial_params(self, features: int, rate: float, random: np.random.Generator) -> Tree:
         """Random weights, except that the first layer's cells start as delay lines.

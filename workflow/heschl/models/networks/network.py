@@ -60,6 +60,8 @@ class Network(ABC):
     """The parameter that multiplies the features, if its size is to suit their correlations."""
     input_gain: ClassVar[float] = 1.0
     """Its size and its steps, for features whose strongest pattern has unit variance."""
+    momentum: ClassVar[float] = 0.9
+    """Adam's β₁."""
     readout_gain: ClassVar[float] = 1.0
     """Lengthens the read-out's steps. It starts at zero, and passes no gradient until it grows."""
 

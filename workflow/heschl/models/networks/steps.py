@@ -41,6 +41,10 @@ class Body(Protocol):
     def backend(self) -> Backend:
         """Where the arithmetic runs."""
 
+    @property
+    def momentum(self) -> float:
+        """Adam's β₁."""
+
     def initial_state(self, streams: int) -> Tree:
         """The state before any sound."""
 
@@ -94,11 +98,13 @@ class Progress(NamedTuple):
     history: History
 
 
-def _adamw(learning_rate: Any, weight_decay: Any) -> optax.GradientTransformation:
+def _adamw(
+    learning_rate: Any, weight_decay: Any, momentum: float = 0
+) -> optax.GradientTransformation:
     def matrices(params: Tree) -> Tree:
         return jax.tree.map(lambda values: values.ndim > 1, params)
 
-    return optax.adamw(learning_rate, weight_decay=weight_decay, mask=matrices)
+    return optax.adamw(learning_rate, momentum, weight_decay=weight_decay, mask=matrices)
 
 
 def start(
@@ -198,7 +204,7 @@ def update(net: Body, gaps: bool, learner: Learner, batch: Minibatch) -> Learner
     """One step of AdamW. `gaps` says whether any response may be NaN."""
     drop = _dropout(net.dropout, learner)
     error, grads, state = gradient(net, learner.params, learner.state, batch, gaps, drop)
-    adamw: Any = _adamw(learner.learning_rate, learner.weight_decay)
+    adamw: Any = _adamw(learner.learning_rate, learner.weight_decay, net.momentum)
     decaying = learner.params | {"readout": learner.params["readout"] / learner.readout_gain}
     step, optimizer = adamw.update(grads, learner.optimizer, decaying)
     step["readout"] *= learner.readout_gain
