@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.speed import networks, ridges, scalp, signals, study
+from benchmarks.speed import networks, raw_eeg, ridges, scalp, signals, study
 from benchmarks.speed.harness import KEEP_MEMORY, ROOT, ROUNDS, Result, race, results_table, worker
 
 ROWS = {
@@ -19,9 +19,15 @@ ROWS = {
     "lstm": [],
     "cochlea": [signals.COCHLEA],
     "eeg": [],
+    "raw-eeg": [],
     "study": [],
 }
-WHOLE_RUNS = {"lstm": networks.METHOD, "eeg": scalp.METHOD, "study": study.METHOD}
+WHOLE_RUNS = {
+    "lstm": networks.METHOD,
+    "eeg": scalp.METHOD,
+    "raw-eeg": raw_eeg.METHOD,
+    "study": study.METHOD,
+}
 
 
 def build_peers() -> Path:
@@ -46,6 +52,10 @@ def measure(args: argparse.Namespace, threads: int) -> list[Result]:
                 details.append(summary)
             elif row == "eeg":
                 found += scalp.race_group(peers, threads)
+            elif row == "raw-eeg":
+                result, tables = raw_eeg.race_raw(peers, threads, args.quick)
+                found.append(result)
+                details.append(tables)
             elif row == "study":
                 result, tables = study.race_study(args.study, threads, theirs)
                 found.append(result)

@@ -1,5 +1,7 @@
 # Fits to scores and comparisons.
 
+from heschl.pipeline.resources import scoring_threads
+
 
 rule statistics:
     input:
@@ -11,7 +13,7 @@ rule statistics:
         "results/logs/statistics.log",
     conda:
         ENVIRONMENT
-    threads: min(4, 1 + len(FITS) // 8)
+    threads: lambda w: scoring_threads(study(), len(FITS))
     resources:
         **needs(**NEEDS["statistics"]),
     params:

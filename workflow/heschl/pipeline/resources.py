@@ -9,7 +9,7 @@ from typing import Any
 from heschl.errors import InputError
 from heschl.models.registry import model_recipe, model_spec
 from heschl.settings.root import Settings
-from heschl.study.model import Recording, Stimulus, is_array
+from heschl.study.model import Recording, Stimulus, Study, is_array
 
 FEATURE_MB = 4e-6 * 128 * 125  # a second of a typical feature set
 
@@ -51,6 +51,11 @@ def response_mb(recording: Recording) -> int:
     """Of a long file only what was heard is read. Aligning by an audio channel reads the sounds."""
     sounds = stimuli_mb(recording.stimuli) if recording.audio_channel else 0
     return 700 + round(min(1200, size_mb(recording.files)) + 3 * sounds)
+
+
+def scoring_threads(study: Study, fits: int) -> int:
+    """One for a small study, as only a job with one thread starts from the warm process."""
+    return 4 if fits * len(study.recordings) * stimuli_mb(tuple(study.stimuli)) > 500 else 1
 
 
 def model_mb(name: str, settings: Settings, columns: int) -> float:
