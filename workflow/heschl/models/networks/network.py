@@ -61,7 +61,8 @@ class Network(ABC):
     input_gain: ClassVar[float] = 1.0
     """Its size and its steps, for features whose strongest pattern has unit variance."""
     momentum: ClassVar[float] = 0.9
-    """Adam's β₁."""
+    tolerance: ClassVar[float] = 0.002
+    """As `steps.Body` describes these two."""
     readout_gain: ClassVar[float] = 1.0
     """Lengthens the read-out's steps. It starts at zero, and passes no gradient until it grows."""
 

@@ -22,7 +22,6 @@ from heschl.models.networks.firing_rates import DEPTH, poisson_error
 
 DIVERGED = 1e3  # predicting the mean has a loss of 1
 AVERAGING = 0.1  # the running mean of the parameters spans this last share of the updates
-TOLERANCE = 0.002  # an epoch is idle unless it adds this share to the variance explained
 GRACE = 2  # idle epochs at the full learning rate
 SLOWING = 0.7  # multiplies the learning rate at each further one
 
@@ -44,6 +43,10 @@ class Body(Protocol):
     @property
     def momentum(self) -> float:
         """Adam's β₁."""
+
+    @property
+    def tolerance(self) -> float:
+        """An epoch is idle unless it adds this share to the variance explained."""
 
     def initial_state(self, streams: int) -> Tree:
         """The state before any sound."""
@@ -249,7 +252,7 @@ def finish_epoch(net: Body, gaps: bool, progress: Progress, held_out: Minibatch)
         validation_loss=before.validation_loss.at[before.epochs].set(loss),
         epochs=before.epochs + 1,
         best_epoch=jnp.where(best, before.epochs, before.best_epoch),
-        loss_to_beat=jnp.where(gained, loss - TOLERANCE * jnp.abs(1 - loss), before.loss_to_beat),
+        loss_to_beat=jnp.where(gained, loss - net.tolerance * abs(1 - loss), before.loss_to_beat),
         idle=jnp.where(gained, 0, before.idle + 1),
         diverged=~(jnp.isfinite(loss) & (trained < DIVERGED)),
     )
