@@ -8,7 +8,7 @@ from typing import Any
 
 import xarray as xr
 
-from heschl.core.model import FitContext
+from heschl.core.model import FitContext, Inputs, Labelled, Weights
 from heschl.evaluation.dataset import Dataset
 from heschl.evaluation.familiar import refuse_familiar_tests
 from heschl.evaluation.fit import Fit
@@ -39,25 +39,33 @@ def fit_folds(
     """
     refuse_familiar_tests(sets, data)
     inputs = place_features(data.segments, data.rate, list(sets.values()))
-    data = Dataset(data.stored.assign(response=data.stored["response"].compute()))
-    y, roles = data.response, data.roles
-    inputs = replace(inputs, first_copy=copies_within(data.timeline, roles))
-    families: dict[object, list[tuple[ModelRecipe, Any]]] = defaultdict(list)
+    inputs = replace(inputs, first_copy=copies_within(data.timeline, data.roles))
+    families: dict[object, list[ModelRecipe]] = defaultdict(list)
     for recipe in recipes:
         model: Any = recipe.build()
-        key = model.family if model_spec(recipe.name).is_network else recipe.name
-        families[key].append((recipe, model))
+        families[model.family if model_spec(recipe.name).is_network else recipe.name].append(recipe)
     for family in families.values():
-        members, models = zip(*family, strict=True)
-        own = context
-        if context.checkpoints:  # a checkpoint is resumed only by the same work
-            work = sha256(f"{members!r}{context.seed}{inputs.rate}".encode())
-            for array in inputs.x, inputs.segments, y, roles:
-                work.update(array.data)
-            own = replace(context, checkpoints=context.checkpoints / work.hexdigest()[:16])
-        if len(models) > 1:
-            found = models[0].fit_family(list(models), inputs, y, roles, own)
-        else:
-            found = [models[0].fit(inputs, y, roles, own)]
-        for recipe, weights in zip(members, found, strict=True):
-            yield Fit.assemble(recipe, weights, inputs, sets, data, context.seed)
+        # The responses have left memory by the time the predictions, which are as large, come.
+        for recipe, weights, described in _fit_family(family, inputs, data, context):
+            yield Fit.assemble(recipe, weights, described, inputs, sets, data, context.seed)
+
+
+def _fit_family(
+    recipes: list[ModelRecipe], inputs: Inputs, data: Dataset, context: FitContext
+) -> list[tuple[ModelRecipe, list[Weights], Labelled]]:
+    """Each model's weights for each fold, and what it says of them."""
+    models: list[Any] = [recipe.build() for recipe in recipes]
+    y, roles = data.response, data.roles
+    if context.checkpoints:  # a checkpoint is resumed only by the same work
+        work = sha256(f"{tuple(recipes)!r}{context.seed}{inputs.rate}".encode())
+        for array in inputs.x, inputs.segments, y, roles:
+            work.update(array.data)
+        context = replace(context, checkpoints=context.checkpoints / work.hexdigest()[:16])
+    if len(models) > 1:
+        found = models[0].fit_family(models, inputs, y, roles, context)
+    else:
+        found = [models[0].fit(inputs, y, roles, context)]
+    return [
+        (recipe, weights, model.describe(weights, inputs, y, roles))
+        for recipe, model, weights in zip(recipes, models, found, strict=True)
+    ]

@@ -19,6 +19,7 @@ from heschl.io.timeline import read_segments, segment_variables
 
 # What says who an electrode is, in every stored result, and its value where it is not known.
 CHANNEL_LABELS = {"name": "", "subject": "", "recording": "", "region": "", "channel_type": ""}
+FRAMES = 2**13  # that are read at a time
 
 
 class Dataset:
@@ -137,7 +138,9 @@ class Dataset:
     @cached_property
     def timeline(self) -> Timeline:
         """What a `Splitter` needs to know. Without `with_sound`, no frame counts as a copy."""
-        recorded = ~np.isnan(self.response).all(axis=1)
+        response = self.stored["response"].variable
+        parts = (response[at : at + FRAMES].values for at in range(0, len(response), FRAMES))
+        recorded = ~np.concatenate([np.isnan(part).all(axis=1) for part in parts])
         sound = np.asarray(self.stored.get("sound", np.arange(len(recorded))))
         return Timeline(self.segments, self.rate, recorded, sound)
 

@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from heschl.core.model import TEST, Inputs, Model, Weights
+from heschl.core.model import TEST, Inputs, Labelled, Model, Weights
 from heschl.errors import InputError, hint
 from heschl.evaluation.dataset import CHANNEL_LABELS, Dataset
 from heschl.io.store import open_netcdf, write_netcdf
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 WEIGHTS, COLUMNS, LEARNED = "model.", "columns.", "learned."  # prefixes of stored variables
+PIECE = 2**23  # values that are predicted at a time
 
 Sound = Path | str | tuple[ArrayLike, float] | ArrayLike
 
@@ -60,19 +61,15 @@ class Fit:
         cls,
         recipe: ModelRecipe,
         weights: list[Weights],
+        described: Labelled,
         inputs: Inputs,
         sets: Mapping[str, xr.Dataset],
         data: Dataset,
         seed: int,
     ) -> Self:
         """Predict each fold's test frames with its weights, and gather all that a fit stores."""
-        model, roles = recipe.build(), data.roles
-        fold, row = np.nonzero(roles == TEST)
-        prediction = np.concatenate(
-            [model.predict(own, inputs, row[fold == k]) for k, own in enumerate(weights)], axis=1
-        )
-        if not np.isfinite(prediction).all():
-            raise InputError("the predictions overflowed. Rescale the features or responses.")
+        fold, row = np.nonzero(data.roles == TEST)
+        prediction = _held_out(recipe.build(), weights, inputs, fold, row, data)
         made = [json.loads(file.attrs.get("settings", "null")) for file in sets.values()]
         settings = {"model": recipe.name, "source": recipe.source, "fields": recipe.fields}
         stored = xr.Dataset(
@@ -81,7 +78,7 @@ class Fit:
                 "row": ("frame", row),
                 "frame_fold": ("frame", fold),
                 **data.labels,
-                **model.describe(weights, inputs, data.response, roles),
+                **described,
                 **{WEIGHTS + name: _stacked(name, weights) for name in weights[0]},
             },
             attrs={
@@ -263,6 +260,28 @@ class Fit:
     def __repr__(self) -> str:
         electrodes = self.stored.sizes["electrode"]
         return f"<Fit: {self.name} on {self.features}, {electrodes} electrodes, {self.folds} folds>"
+
+
+def _held_out(
+    model: Model,
+    weights: list[Weights],
+    inputs: Inputs,
+    fold: np.ndarray,
+    row: np.ndarray,
+    data: Dataset,
+) -> np.ndarray:
+    """`(seed, frame, electrode)`: each of `row` as its `fold` predicts it, a piece at a time."""
+    prediction, size = np.empty(0), max(PIECE // data.stored.sizes["electrode"], 1)
+    for k, own in enumerate(weights):
+        frames = np.flatnonzero(fold == k)
+        for at in np.split(frames, range(size, len(frames), size)):
+            part = model.predict(own, inputs, row[at])
+            if not np.isfinite(part).all():
+                raise InputError("the predictions overflowed. Rescale the features or responses.")
+            if not prediction.size:
+                prediction = np.empty((len(part), len(row), part.shape[2]), part.dtype)
+            prediction[:, at] = part
+    return prediction
 
 
 def label_columns(stored: xr.Dataset, sets: Mapping[str, xr.Dataset]) -> xr.Dataset:

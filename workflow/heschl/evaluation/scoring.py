@@ -17,6 +17,7 @@ from heschl.stats.spearman import FoldScore, Observed
 FitName = tuple[str, str]  # features, model
 BLOCKS = 20  # stretches of test frames, over all folds, that an electrode's intervals rest on
 READ, CACHED = 2**23, 2**17  # values read from a file, and worked on, at a time
+ROWS = 8  # the fewest electrodes in a piece, as the FFT is vectorised over them
 WIDE = 256  # electrodes, which make rows long enough for NumPy to sum quickly
 
 
@@ -36,7 +37,7 @@ class _Fold:
     """`Observed` for arrays as they are stored, (frame, electrode), in pieces that fit a cache."""
 
     def __init__(self, response: np.ndarray, expected: np.ndarray, blocks: int) -> None:
-        self._pieces = list(_slices(response.shape[1], CACHED // len(response)))
+        self._pieces = list(_slices(response.shape[1], max(CACHED // len(response), ROWS)))
         self._observed = in_threads(
             lambda at: Observed(response[:, at].T.copy(), expected[:, at].T.copy(), blocks),
             self._pieces,

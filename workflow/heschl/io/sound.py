@@ -140,26 +140,33 @@ def read_audio(path: Path | str) -> tuple[np.ndarray, int]:
     """
     with _open(path) as container:
         rate = _stream(container, path).codec_context.rate
-        blocks = [block for block in _blocks(container, path) if block.size]
-    if not blocks:
+    parts, products = _mixed_down(path, np.ones(1, np.float32))
+    if not parts:
         raise InputError(f"{path}: the sound is empty. Replace the file.")
-    if not all(np.isfinite(block).all() for block in blocks):
-        raise InputError(f"{path}: the sound holds NaN or infinite samples. Export it again.")
-    weights = _mixing_weights(blocks)
-    audio = np.concatenate([weights @ block if len(block) > 1 else block[0] for block in blocks])
+    energy = products.diagonal()
+    inverted = products[energy.argmax()] < INVERTED * np.sqrt(energy * energy.max())
+    if inverted.any():
+        parts.clear()
+        parts, _ = _mixed_down(path, np.where(inverted, -1, 1).astype(np.float32))
+    audio = np.concatenate(parts)
     if np.ptp(audio) < SILENCE:
         raise InputError(f"{path}: the sound is silent. Replace the file.")
     return audio, rate
 
 
-def _mixing_weights(blocks: list[np.ndarray]) -> np.ndarray:
-    if len(blocks[0]) == 1:
-        return np.ones(1, np.float32)
-    centred = (block - block.mean(axis=1, keepdims=True) for block in blocks)
-    products = np.sum([block @ block.T for block in centred], axis=0, dtype=float)
-    energy = products.diagonal()
-    inverted = products[energy.argmax()] < INVERTED * np.sqrt(energy * energy.max())
-    return (np.where(inverted, -1, 1) / len(energy)).astype(np.float32)
+def _mixed_down(path: Path | str, signs: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+    """Each block's mean over channels with these signs, and the channels' sums of products."""
+    parts, products = [], np.zeros((1, 1))
+    for block in (block for block in sound_blocks(path) if block.size):
+        if not np.isfinite(block).all():
+            raise InputError(f"{path}: the sound holds NaN or infinite samples. Export it again.")
+        if len(block) == 1:
+            parts.append(block[0])
+            continue
+        parts.append(np.broadcast_to(signs / len(block), len(block)).copy() @ block)
+        centred = block - block.mean(axis=1, keepdims=True)
+        products = products + centred @ centred.T
+    return parts, products
 
 
 def resample(audio: np.ndarray, rate: float, new_rate: float) -> np.ndarray:

@@ -14,15 +14,33 @@ MOST_STEPS = 50
 GAP_CHUNK = 512  # short, so that few electrodes have a gap in any one
 
 
-def alike_electrodes(missing: np.ndarray) -> Iterator[np.ndarray]:
-    """Group the electrodes that have mostly the same frames; `missing` is `(time, electrode)`.
+class Gaps:
+    """Where `(time, electrode)` responses are missing, at one bit a value."""
 
-    Only frames that are used should be given. An electrode that has none is in no group.
+    def __init__(self, y: np.ndarray) -> None:
+        self.electrodes = y.shape[1]
+        self._bits = np.vstack([np.packbits(np.isnan(part), axis=1) for part in chunks(y)])
+
+    def at(self, rows: np.ndarray) -> np.ndarray:
+        """`(row, electrode)`."""
+        return np.unpackbits(self._bits[rows], axis=1, count=self.electrodes).view(bool)
+
+    def count(self, electrodes: np.ndarray) -> np.ndarray:
+        """`(time,)`: how many of these electrodes miss each frame."""
+        chosen = np.packbits(np.isin(np.arange(self.electrodes), electrodes))
+        return np.bitwise_count(self._bits & chosen).sum(axis=1)
+
+
+def alike_electrodes(gaps: Gaps, used: np.ndarray) -> Iterator[np.ndarray]:
+    """Group the electrodes that have mostly the same frames, among those that are `used`.
+
+    An electrode that has none is in no group.
     """
-    if not missing.any():
-        yield np.arange(missing.shape[1])
+    if not gaps.count(everyone := np.arange(gaps.electrodes))[used].any():
+        yield everyone
         return
-    bits = np.packbits(~missing, axis=0)
+    parts = chunks(np.flatnonzero(used))
+    bits = np.vstack([np.packbits(~gaps.at(rows), axis=0) for rows in parts])
     frames = np.bitwise_count(bits).sum(axis=0, dtype=int)
     left = np.flatnonzero(frames)
     while left.size:
@@ -38,7 +56,8 @@ def without_gaps(
     solution: Solution,
     moments: Moments,
     design: Design,
-    missing: np.ndarray,
+    gaps: Gaps,
+    group: np.ndarray,
     fitted: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Correct weights that took each missing response for its electrode's mean.
@@ -54,8 +73,8 @@ def without_gaps(
         The shared solution's weights.
     solution, moments, design
         What they were made from.
-    missing : ndarray of bool, of shape (time, electrode)
-        Where responses are missing.
+    gaps, group
+        Where responses are missing, and which of those electrodes the weights are for.
     fitted : ndarray of bool, of shape (time,)
         The frames of the moments.
 
@@ -73,12 +92,13 @@ def without_gaps(
 
     def missed(vectors: np.ndarray, electrodes: np.ndarray) -> np.ndarray:
         """M times `(electrode, column + 1)` vectors."""
-        product, gaps = np.zeros_like(vectors), missing.take(electrodes, axis=1)
-        for rows in chunks(np.flatnonzero(fitted & gaps.any(axis=1)), GAP_CHUNK):
-            hit = np.flatnonzero(gaps[rows].any(axis=0))
+        product, columns = np.zeros_like(vectors), group[electrodes]
+        for rows in chunks(np.flatnonzero(fitted & (gaps.count(columns) > 0)), GAP_CHUNK):
+            missing = gaps.at(rows).take(columns, axis=1)
+            hit = np.flatnonzero(missing.any(axis=0))
             x = design(rows)
             x -= centre
-            filled = (vectors[hit, :-1] @ x.T + vectors[hit, -1:]) * gaps[rows][:, hit].T
+            filled = (vectors[hit, :-1] @ x.T + vectors[hit, -1:]) * missing[:, hit].T
             product[hit] += np.column_stack([filled @ x, filled.sum(axis=1)])
         return product
 

@@ -11,6 +11,7 @@ from heschl.models.linear.lags import Design
 CHUNK = 2048  # rows of a design that are built at a time
 EXACT_COLUMNS = 256  # up to here XᵀX costs little, and is taken in float64
 SHARED_BYTES = 3e8  # memory for the sums that several folds use
+TOTAL_BYTES = 1.2e9  # for those and the responses, which leave the sums less if they are large
 INNER_FOLDS = 3
 
 Rows = Callable[[np.ndarray], np.ndarray]
@@ -142,8 +143,10 @@ def fold_moments(design: Design, response: Rows, fitted: np.ndarray) -> Iterator
         cell = np.unique(2 * cell + mask, return_inverse=True)[1]
     _, example, sizes = np.unique(cell, return_index=True, return_counts=True)
     saving = sizes * (fitted[:, example].sum(axis=0) - 1) * (sizes > design.columns // 4)
-    size = design.columns * (4 * design.columns + 16 * response(example[:1]).shape[1])
-    best = np.argsort(-saving, kind="stable")[: int(SHARED_BYTES // size)]
+    electrodes = response(example[:1]).shape[1]
+    size = design.columns * (4 * design.columns + 16 * electrodes)
+    room = np.clip(TOTAL_BYTES - 4 * len(cell) * electrodes, SHARED_BYTES / 4, SHARED_BYTES)
+    best = np.argsort(-saving, kind="stable")[: int(room // size)]
     shared = {c: _sums(design, response, np.flatnonzero(cell == c)) for c in best if saving[c] > 0}
     unshared = ~np.isin(cell, list(shared))
 

@@ -20,7 +20,7 @@ from heschl.core.model import (
 )
 from heschl.errors import InputError
 from heschl.models.linear.basis import Basis, is_reduced, learn_basis
-from heschl.models.linear.gaps import alike_electrodes, without_gaps
+from heschl.models.linear.gaps import Gaps, alike_electrodes, without_gaps
 from heschl.models.linear.lags import Design, check_lags, lag_frames
 from heschl.models.linear.moments import Moments, chunks, fold_moments, inner_fold
 from heschl.models.linear.priors import LagPriors, lag_priors, triangles
@@ -37,7 +37,7 @@ class _GroupFit(NamedTuple):
 
     fold: int
     electrodes: np.ndarray
-    missing: np.ndarray  # (time, electrode)
+    gaps: Gaps
     frames: np.ndarray  # (time,): those of all the folds that any of the electrodes has
     moments: Moments
     solution: Solution
@@ -46,13 +46,12 @@ class _GroupFit(NamedTuple):
 def _group_fits(
     design: Design, search: Search, y: np.ndarray, fitted: np.ndarray
 ) -> Iterator[_GroupFit]:
-    used, missing = fitted.any(axis=0), np.isnan(y)
-    for electrodes in alike_electrodes(missing[used]):
-        own = missing if len(electrodes) == y.shape[1] else missing.take(electrodes, axis=1)
-        frames = used & ~own.all(axis=1)
+    used, gaps = fitted.any(axis=0), Gaps(y)
+    for electrodes in alike_electrodes(gaps, used):
+        frames = used & (gaps.count(electrodes) < len(electrodes))
         response = partial(_responses, y, electrodes)
         for fold, moments in enumerate(fold_moments(design, response, fitted & frames)):
-            yield _GroupFit(fold, electrodes, own, frames, moments, search.solve(moments))
+            yield _GroupFit(fold, electrodes, gaps, frames, moments, search.solve(moments))
 
 
 def _responses(y: np.ndarray, electrodes: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -143,10 +142,10 @@ class LaggedRidge:
             }
             for _ in fitted
         ]
-        for fold, at, missing, frames, moments, solution in _group_fits(design, search, y, fitted):
+        for fold, at, gaps, frames, moments, solution in _group_fits(design, search, y, fitted):
             shared = solution.weights(moments.xy.sum(axis=0))
             mask, fit = fitted[fold] & frames, fits[fold]
-            weights, level = without_gaps(shared, solution, moments, design, missing, mask)
+            weights, level = without_gaps(shared, solution, moments, design, gaps, at, mask)
             fit["weights"][:, at] = weights
             fit["intercept"][at] = level - (moments.x_mean + basis.steady(centre)) @ weights
             fit["penalty"][..., at] = solution.penalty

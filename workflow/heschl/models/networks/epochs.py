@@ -14,7 +14,7 @@ from heschl.models.backends.windows import FoldPlan, Minibatch, Selection, gathe
 from heschl.models.networks import steps
 from heschl.models.networks.steps import Body, Learner, Progress, Tree
 
-KEPT_BYTES = 400e6  # of minibatches; more than that are cut anew in each epoch
+KEPT_BYTES = 100e6  # of minibatches; more than that are cut anew in each epoch
 DEVICE_EPOCHS = 5  # that a device runs before the host looks at it
 
 Advance = Callable[[Progress], Progress]
