@@ -11,8 +11,8 @@ from heschl.pipeline.launch import show_causes, show_findings
 
 RUN_BEGAN = time.time()
 atexit.register(gc.freeze)  # or Python would search all its objects for cycles as it ends
-STAGES = "responses", "dataset", "fit", "statistics"
-COMMON_IMPORTS = ["netCDF4", *(f"heschl.pipeline.stages.{name}" for name in STAGES)]
+COMMON_STAGES = "responses", "dataset", "fit", "statistics"
+COMMON_IMPORTS = ["netCDF4", *(f"heschl.pipeline.stages.{name}" for name in COMMON_STAGES)]
 RAW_IMPORTS = ["heschl.neural.raw"]
 NETWORK_IMPORTS = ["jax", "numba", "optax"]
 

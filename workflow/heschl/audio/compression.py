@@ -36,4 +36,5 @@ def log_compress(spectrogram: np.ndarray, floor: float) -> np.ndarray:
     weights = (weights / weights.sum(axis=0)).astype(np.float32)
     # Squares of a sound's dying tail would be subnormal numbers, which are slow.
     relative = np.where(spectrogram > 1e-12 * floor, spectrogram / floor, 0)
-    return np.log1p(np.sqrt(relative**2 @ weights))
+    power = np.square(relative, out=relative) @ weights
+    return np.log1p(np.sqrt(power, out=power), out=power)

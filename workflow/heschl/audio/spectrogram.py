@@ -69,12 +69,12 @@ def auditory_spectrogram(
     if not np.isfinite(audio).all():
         raise InputError("audio holds NaN or infinite samples. Replace them with silence.")
     extra = len(channel_frequencies(top)) - 128
-    spectrogram = _filterbank_output(audio, rate, frame_rate, RATE)
     if extra <= 0:
-        return spectrogram[:, : 128 + extra]
+        return _filterbank_output(audio, rate, frame_rate, RATE)[:, : 128 + extra]
     # The same digital filters, run faster, sit that many channels higher.
     higher = _filterbank_output(audio, rate, frame_rate, RATE * 2 ** (extra / PER_OCTAVE))
-    return np.hstack([spectrogram, higher[:, -extra:]])
+    higher = higher[:, -extra:].copy()
+    return np.hstack([_filterbank_output(audio, rate, frame_rate, RATE), higher])
 
 
 def _filterbank_output(

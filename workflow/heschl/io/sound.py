@@ -140,33 +140,31 @@ def read_audio(path: Path | str) -> tuple[np.ndarray, int]:
     """
     with _open(path) as container:
         rate = _stream(container, path).codec_context.rate
-    parts, products = _mixed_down(path, np.ones(1, np.float32))
-    if not parts:
+    audio, products = _mixed_down(path, np.ones(1, np.float32))
+    if not audio.size:
         raise InputError(f"{path}: the sound is empty. Replace the file.")
     energy = products.diagonal()
     inverted = products[energy.argmax()] < INVERTED * np.sqrt(energy * energy.max())
     if inverted.any():
-        parts.clear()
-        parts, _ = _mixed_down(path, np.where(inverted, -1, 1).astype(np.float32))
-    audio = np.concatenate(parts)
+        audio, _ = _mixed_down(path, np.where(inverted, -1, 1).astype(np.float32))
     if np.ptp(audio) < SILENCE:
         raise InputError(f"{path}: the sound is silent. Replace the file.")
     return audio, rate
 
 
-def _mixed_down(path: Path | str, signs: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-    """Each block's mean over channels with these signs, and the channels' sums of products."""
-    parts, products = [], np.zeros((1, 1))
+def _mixed_down(path: Path | str, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean over channels with these signs, and the channels' sums of products."""
+    samples, products = bytearray(), np.zeros((1, 1))  # a bytearray grows without a second copy
     for block in (block for block in sound_blocks(path) if block.size):
         if not np.isfinite(block).all():
             raise InputError(f"{path}: the sound holds NaN or infinite samples. Export it again.")
         if len(block) == 1:
-            parts.append(block[0])
+            samples += block.tobytes()
             continue
-        parts.append(np.broadcast_to(signs / len(block), len(block)).copy() @ block)
+        samples += (np.resize(signs / len(block), len(block)) @ block).tobytes()
         centred = block - block.mean(axis=1, keepdims=True)
         products = products + centred @ centred.T
-    return parts, products
+    return np.frombuffer(samples, np.float32), products
 
 
 def resample(audio: np.ndarray, rate: float, new_rate: float) -> np.ndarray:
