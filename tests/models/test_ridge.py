@@ -9,7 +9,7 @@ from heschl import Ridge
 from heschl.core.model import Inputs
 from heschl.errors import InputError
 from heschl.models.linear import moments, ridge
-from heschl.models.linear.gaps import alike_electrodes
+from heschl.models.linear.gaps import Gaps, alike_electrodes
 from heschl.models.linear.lags import Design
 from heschl.models.linear.penalties import penalty_grid
 from heschl.models.linear.ridge import LaggedRidge, PlainRidge
@@ -120,7 +120,8 @@ def test_only_electrodes_with_other_frames_are_fitted_apart():
     missing = np.zeros((1000, 6), bool)
     missing[500:, :2], missing[:500, 2:4], missing[:, 5] = True, True, True
     missing[10:30, 1], missing[700:720, 3] = True, True
-    assert [group.tolist() for group in alike_electrodes(missing)] == [[4], [0, 1], [2, 3]]
+    groups = alike_electrodes(Gaps(np.where(missing, np.nan, 0)), np.ones(1000, bool))
+    assert [group.tolist() for group in groups] == [[4], [0, 1], [2, 3]]
 
 
 @pytest.mark.parametrize("lags", [(0, 0), (-0.02, 0.04)])

@@ -13,6 +13,7 @@ from heschl.errors import InputError
 SILENCE = 1e-4  # peak-to-peak; three steps of 16-bit audio
 INVERTED = -0.2  # correlation with the loudest channel under which a channel is turned over
 BLOCK = 2**16  # samples that are converted at once
+BELIEVED = 2**28  # samples for which room is made on the word of a header
 JUMP = 0.02  # seconds by which a film's time stamps must leap to count as a gap in its sound
 
 
@@ -139,32 +140,41 @@ def read_audio(path: Path | str) -> tuple[np.ndarray, int]:
         The sampling rate in Hz.
     """
     with _open(path) as container:
-        rate = _stream(container, path).codec_context.rate
-    audio, products = _mixed_down(path, np.ones(1, np.float32))
+        rate = (stream := _stream(container, path)).codec_context.rate
+        stated = int(np.clip(_stated_seconds(container, stream) * rate + 1, 0, BELIEVED))
+    audio, products = _mixed_down(path, np.ones(1, np.float32), stated)
     if not audio.size:
         raise InputError(f"{path}: the sound is empty. Replace the file.")
     energy = products.diagonal()
     inverted = products[energy.argmax()] < INVERTED * np.sqrt(energy * energy.max())
     if inverted.any():
-        audio, _ = _mixed_down(path, np.where(inverted, -1, 1).astype(np.float32))
+        audio, _ = _mixed_down(path, np.where(inverted, -1, 1).astype(np.float32), len(audio))
     if np.ptp(audio) < SILENCE:
         raise InputError(f"{path}: the sound is silent. Replace the file.")
     return audio, rate
 
 
-def _mixed_down(path: Path | str, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean over channels with these signs, and the channels' sums of products."""
-    samples, products = bytearray(), np.zeros((1, 1))  # a bytearray grows without a second copy
+def _mixed_down(
+    path: Path | str, signs: np.ndarray, expected: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean over channels with these signs, and the channels' sums of products.
+
+    It goes straight into one array, as joining blocks would need twice the memory.
+    """
+    audio, end, products = np.empty(expected, np.float32), 0, np.zeros((1, 1))
     for block in (block for block in sound_blocks(path) if block.size):
         if not np.isfinite(block).all():
             raise InputError(f"{path}: the sound holds NaN or infinite samples. Export it again.")
+        start, end = end, end + block.shape[1]
+        if end > len(audio):
+            audio.resize(end + end // 8, refcheck=False)
         if len(block) == 1:
-            samples += block.tobytes()
+            audio[start:end] = block[0]
             continue
-        samples += (np.resize(signs / len(block), len(block)) @ block).tobytes()
+        audio[start:end] = np.resize(signs / len(block), len(block)) @ block
         centred = block - block.mean(axis=1, keepdims=True)
         products = products + centred @ centred.T
-    return np.frombuffer(samples, np.float32), products
+    return audio[:end], products
 
 
 def resample(audio: np.ndarray, rate: float, new_rate: float) -> np.ndarray:

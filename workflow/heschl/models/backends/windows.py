@@ -138,6 +138,7 @@ def gather(x: AnyArray, y: AnyArray, plan: FoldPlan, selection: Selection) -> Mi
     targets = standardised(y, layout[-len(selection.scored) :].ravel(), plan.scales, "y")
     energy: Any
     missing: Any
+    known: Any
     if isinstance(targets, np.ndarray):
         targets[~scored] = 0
         energy, missing = np.vdot(targets, targets), 0

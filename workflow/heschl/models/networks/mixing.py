@@ -7,6 +7,7 @@ frames alone, and `unmixing.py` turns the trained weights into ones for the data
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.linalg import qr
@@ -91,7 +92,9 @@ def electrode_mixtures(
     rows = rows[:: max(1, min(round(inputs.rate / PROBE_RATE), len(rows) // FEWEST_PROBED))]
     axes = vectors[:, :PATTERNS] / np.sqrt(np.maximum(variances[:PATTERNS], WEAK))
     probes = _probes(inputs, plan, axes, rows)
-    fitted = sum(probes[at].T @ filled(y, rows[at], plan)[0] for at in chunks(np.arange(len(rows))))
+    fitted: Any = sum(
+        probes[at].T @ filled(y, rows[at], plan)[0] for at in chunks(np.arange(len(rows)))
+    )
     weighted = fitted * (fitted**2).sum(axis=0, dtype=float)
     power, left = np.linalg.eigh(weighted @ weighted.T)
     scale = np.sqrt(np.where(power > 1e-10 * power[-1], power, np.inf))
@@ -109,7 +112,7 @@ def with_mixtures(
     if inputs.x.shape[1] > MOST_FEATURES or not (features or electrodes):
         return list(plans)
     found = [patterns(inputs.x, plan) for plan in plans]
-    count = max(np.count_nonzero(variances > WEAK) for variances, _ in found)
+    count = max(int(np.sum(variances > WEAK)) for variances, _ in found)
     result = []
     for plan, own in zip(plans, found, strict=True):
         mixing = {}

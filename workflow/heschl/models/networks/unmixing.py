@@ -58,7 +58,7 @@ def _least_squares(
         if (columns := np.flatnonzero(missing.any(axis=0))).size:
             lacking.append((design[at], columns, np.packbits(missing[:, columns], axis=0)))
             known -= missing.sum(axis=0)
-    share = np.float32(np.maximum(known, 1) / len(rows))
+    share = (np.maximum(known, 1) / len(rows)).astype(np.float32)
     weights = cross / share
     for _ in range(FILLINGS * bool(lacking)):
         before, weights = weights, cross.copy()
