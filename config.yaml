@@ -105,17 +105,19 @@ networks:
   # Training ends here at the latest; the report flags fits that get this far.
   max_epochs: 200
   # Epochs without a better validation loss before training stops; steps shrink meanwhile.
-  patience: 10
+  patience: 5
   # AdamW's basic step size; the LSTMs and cnn scale it for each kind of weight.
   learning_rate: 0.003
   # The most stretches of sound that are trained on side by side.
-  batch: 32
+  batch: 8
   # Seconds that gradients reach back.
   truncation: 0.5
   # Candidates, such as [0, 0.1, 1]; each fold keeps the best on its validation data.
   weight_decay: [0.0]
   # Share of inputs and hidden units dropped in training.
   dropout: 0.0
+  # Train on a few mixtures of correlated features, and of over 256 electrodes.
+  mixtures: true
   # Fits from different starting weights; the report gives their spread.
   seeds: 1
   # kernels (fast on a CPU) or xla (any device); auto takes the kernels where they can run.

@@ -3,9 +3,9 @@
 usage: PYTHONPATH=workflow python benchmarks/gpu.py [--tiny]
 
 The data are simulated, at the size of the paper's study. Six LSTMs are fitted in five folds: by
-heschl in two batches, and by PyTorch fit by fit, on the same windows, at the best of four tunings
-for each network. A fit's target is 98% of the way from predicting the mean to the worse of the two
-best validation losses. Only jax, optax, numpy, scipy, numba, lazy-loader and torch are needed.
+heschl in two batches, and by PyTorch fit by fit, at the best of four tunings for each network. A
+network's target is 98% of the way from predicting the mean to the worse of the two validation
+losses, as a mean over folds. It needs only jax, optax, numpy, scipy, numba, lazy-loader and torch.
 `--tiny` runs the same code on XLA's CPU backend, and its times mean nothing.
 """
 
@@ -27,13 +27,14 @@ from heschl.core.defaults import Backend
 from heschl.core.model import TEST, TRAIN, VALIDATION, FitContext, Inputs
 from heschl.models.backends.windows import FoldPlan, plan_folds
 from heschl.models.ensemble import Ensemble
+from heschl.models.networks.epochs import DEVICE_EPOCHS
 from heschl.models.networks.lanes import fit_family
 from heschl.models.networks.lstm import Lstm
 from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
 
 RATE = 125
-TUNINGS = [(0.003, 1), (0.003, 0.2), (0.01, 0.1), (0.02, 0.05)]  # learning rate, gain of features
+TUNINGS = [(0.003, 0.2, 8), (0.01, 0.05, 8), (0.01, 0.2, 32), (0.02, 0.05, 32)]  # rate, gain, batch
 
 
 class Size(NamedTuple):
@@ -47,7 +48,7 @@ class Size(NamedTuple):
 
 
 PAPER = Size(22_500, 128, 1283, 5, (1, 2), (20, 50, 100), 80)
-CHECK = Size(6000, 64, 40, 2, (2,), (20, 50), 5)
+CHECK = Size(6000, 64, 300, 2, (2,), (20, 50), 5)
 TINY = Size(2500, 16, 6, 2, (1,), (6, 12), 5)
 
 
@@ -96,7 +97,7 @@ def agrees_with_cpu(size: Size) -> bool:
     return all(error < 0.02 for error in errors.values())
 
 
-def torch_fit(net: Lstm, x, y, plan: FoldPlan, tuning: tuple[float, float]) -> np.ndarray:
+def torch_fit(net: Lstm, x, y, plan: FoldPlan, tuning: tuple[float, ...]) -> np.ndarray:
     """`(epoch, 2)`: the seconds so far, and the validation loss."""
     import torch
 
@@ -141,11 +142,16 @@ def torch_fit(net: Lstm, x, y, plan: FoldPlan, tuning: tuple[float, float]) -> n
 
 
 def timed_family(nets: list[Lstm], data: tuple) -> tuple[float, np.ndarray]:
-    """The seconds that heschl takes, and the `(net, fold, epoch)` validation losses."""
-    began = time.perf_counter()
+    """The seconds that heschl takes, and each network's validation loss from its predictions."""
+    (inputs, y, roles), began = data, time.perf_counter()
     fits = fit_family(nets, *data, FitContext())
-    losses = np.array([[fit["validation_loss"][0] for fit in folds] for folds in fits])
-    return time.perf_counter() - began, losses
+    seconds, losses = time.perf_counter() - began, np.zeros((len(nets), len(roles)))
+    for (n, k), _ in np.ndenumerate(losses):
+        rows, fit = np.flatnonzero(roles[k] == VALIDATION), fits[n][k]
+        losses[n, k] = np.mean(
+            ((nets[n].predict(fit, inputs, rows) - y[rows]) / fit["y_scale"]) ** 2
+        )
+    return seconds, losses.mean(axis=1)
 
 
 def race(size: Size) -> None:
@@ -156,29 +162,31 @@ def race(size: Size) -> None:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     print(f"PyTorch {torch.__version__} on {device}, cuDNN {torch.backends.cudnn.version()}")
     tensors = [torch.as_tensor(values, device=device) for values in (inputs.x, y)]
-    plans = plan_folds(inputs, y, roles, Lstm.truncation, Lstm.batch)
+    plans = {one: plan_folds(inputs, y, roles, Lstm.truncation, one[2]) for one in TUNINGS}
     peer, cold, warm, peer_to_stop, own_to_stop = np.zeros(5)
     for layers in size.layers:
-        nets, needed = [Lstm(layers, n, size.epochs, backend="xla") for n in size.units], 1
+        nets, targets = [Lstm(layers, n, size.epochs, backend="xla") for n in size.units], []
         seconds, losses = timed_family(nets, data)
         own_to_stop += seconds
         for net, ours in zip(nets, losses, strict=True):
-            tuning = min(TUNINGS, key=lambda t: torch_fit(net, *tensors, plans[0], t)[:, 1].min())
-            curves = [torch_fit(net, *tensors, plan, tuning) for plan in plans]
-            for own, curve in zip(ours, curves, strict=True):
-                worse = max(np.nanmin(own), curve[:, 1].min())
-                target = worse + 0.02 * abs(1 - worse)
-                needed = max(needed, 1 + int(np.argmax(own <= target)))
-                peer += curve[np.argmax(curve[:, 1] <= target), 0]
+            tried = {one: torch_fit(net, *tensors, plans[one][0], one) for one in TUNINGS}
+            near = 0.02 + 0.98 * min(curve[:, 1].min() for curve in tried.values())
+            tuning = min(tried, key=lambda t: min(tried[t][tried[t][:, 1] <= near, 0], default=1e9))
+            curves = [torch_fit(net, *tensors, plan, tuning) for plan in plans[tuning]]
+            best = np.mean([curve[:, 1].min() for curve in curves])
+            targets.append(max(ours, best) + 0.02 * abs(1 - max(ours, best)))
+            for curve in curves:
+                reached = curve[:, 1] <= curve[:, 1].min() + targets[-1] - best
+                peer += curve[np.argmax(reached), 0]
                 peer_to_stop += curve[-1, 0]
-            print(
-                f"{layers}-lstm{net.units}: best loss {np.nanmin(ours, axis=1).mean():.4f}, "
-                f"PyTorch's {np.mean([curve[:, 1].min() for curve in curves]):.4f} with {tuning}",
-                flush=True,
-            )
-        jax.clear_caches()
-        short = [replace(net, max_epochs=needed) for net in nets]
-        first, again = (timed_family(short, data)[0] for _ in range(2))
+            print(f"{layers}-lstm{net.units}: loss {ours:.4f}, PyTorch's {best:.4f} with {tuning}")
+        for needed in (*range(DEVICE_EPOCHS, size.epochs, DEVICE_EPOCHS), size.epochs):
+            short = [replace(net, max_epochs=needed) for net in nets]
+            jax.clear_caches()
+            first, losses = timed_family(short, data)
+            if (losses <= targets).all():
+                break
+        again = timed_family(short, data)[0]
         cold, warm = cold + first, warm + again
         print(f"{layers} layers: {needed} epochs in {again:.1f} s; {first:.1f} s with compilation")
     for title, theirs, own in [

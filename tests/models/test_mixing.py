@@ -60,6 +60,16 @@ def test_gaps_do_not_shrink_or_shift_a_prediction():
     assert (prediction[:, -2:] == [5, 0]).all()
 
 
+def test_weak_patterns_get_weights_only_without_mixtures():
+    inputs, y, _ = planted()
+    weakest = np.linalg.eigh(np.corrcoef(inputs.x[:4400].T))[1][:, :20]
+    sizes = [
+        np.linalg.norm(weakest.T @ net.fit(inputs, y[:, :5], ROLES, FitContext())[0]["w0"][0])
+        for net in (replace(NET, max_epochs=1, mixtures=one) for one in (True, False))
+    ]
+    assert sizes[0] < 0.01 * sizes[1]
+
+
 def test_test_responses_change_nothing():
     inputs, y, _ = planted()
     net = replace(NET, max_epochs=2)

@@ -11,6 +11,8 @@ PATIENCE = 5
 LEARNING_RATE = 0.003
 BATCH = 8
 TRUNCATION = 0.5
+WEAK_PATTERN = 0.05  # the variance, in standardised features, of one that networks leave out
+MANY_ELECTRODES = 256  # above which networks train on mixtures of them
 Backend = Literal["auto", "kernels", "xla"]
 
 MAX_LAG = 5.0  # seconds

@@ -51,7 +51,7 @@ class Ensemble:
     ----------
     lags, bumps, penalties
         As for `LaggedRidge`.
-    max_epochs, backend
+    max_epochs, backend, mixtures
         As under `networks` in the settings. The networks' other settings are fixed.
     """
 
@@ -60,6 +60,7 @@ class Ensemble:
     penalties: int = LaggedRidge.penalties
     max_epochs: int = Cnn.max_epochs
     backend: Backend = "auto"
+    mixtures: bool = True
 
     @property
     def ridge(self) -> LaggedRidge:
@@ -74,6 +75,7 @@ class Ensemble:
             NETWORK,
             max_epochs=self.max_epochs,
             backend=self.backend,
+            mixtures=self.mixtures,
             bands=int(weights["bands"]),
         )
         return net, adapted(inputs, weights)

@@ -195,6 +195,8 @@ class LSTM(Estimator):
         The last share of the frames, which decides when training stops.
     seed
         Seeds the starting weights.
+    mixtures
+        As the setting `networks.mixtures`.
     rate
         Frames per second.
     """
@@ -211,6 +213,7 @@ class LSTM(Estimator):
     validation: float = 0.05
     seed: int = 0
     backend: defaults.Backend = "auto"
+    mixtures: bool = True
 
     def recipe(self) -> ModelRecipe:
         """The workflow's `<layers>-lstm<units>`, with these parameters."""

@@ -81,7 +81,7 @@ MODELS = {
         "on another part of the training data. Spectrograms reached the networks through gain "
         "control and filters shared across frequency. Sparse, non-negative responses were fitted "
         "as firing rates, with a rectified output and a Poisson loss.",
-        ("ridge", "networks.max_epochs", "networks.backend"),
+        ("ridge", "networks.max_epochs", "networks.backend", "networks.mixtures"),
         megabytes=_ridge_megabytes,
     ),
     r"(?P<layers>[1-9]\d*)-lstm(?P<units>[1-9]\d*)": ModelSpec(

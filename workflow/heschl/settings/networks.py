@@ -29,6 +29,8 @@ class NetworkSettings(Section):
     """Candidates, such as [0, 0.1, 1]; each fold keeps the best on its validation data."""
     dropout: Annotated[Number, Field(ge=0, lt=1)] = 0
     """Share of inputs and hidden units dropped in training."""
+    mixtures: bool = True
+    """Train on a few mixtures of correlated features, and of over 256 electrodes."""
     seeds: Count = 1
     """Fits from different starting weights; the report gives their spread."""
     backend: Annotated[defaults.Backend, Lower] = "auto"

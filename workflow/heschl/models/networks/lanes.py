@@ -103,7 +103,8 @@ def fit_family(
     check_backend(net.backend)
     plans = plan_folds(inputs, y, roles, net.truncation, net.batch)
     as_rates = rates if rates is not None and rates.any() else None
-    plans = mixing.with_mixtures(inputs, y, plans, bool(net.input_weights), as_rates is None)
+    if net.mixtures:
+        plans = mixing.with_mixtures(inputs, y, plans, bool(net.input_weights), as_rates is None)
     starts = [
         _FoldStart(
             inputs.rate,

@@ -12,12 +12,11 @@ from typing import Any
 import numpy as np
 from scipy.linalg import qr
 
+from heschl.core.defaults import MANY_ELECTRODES, WEAK_PATTERN
 from heschl.core.model import Inputs
 from heschl.models.backends.windows import FoldPlan, standardised
 
-WEAK = 0.05  # the variance, in standardised features, of a pattern that is left out
 MOST_FEATURES = 1024  # above which nothing is mixed, as finding the patterns would take too long
-MANY_ELECTRODES = 256
 FEWEST_MIXTURES = 32
 PATTERNS = 16  # of the features, that are used to find which electrodes follow the sound
 PROBES = 150  # lagged copies of those patterns and of their magnitudes
@@ -90,7 +89,7 @@ def electrode_mixtures(
     """
     rows = training_rows(plan)
     rows = rows[:: max(1, min(round(inputs.rate / PROBE_RATE), len(rows) // FEWEST_PROBED))]
-    axes = vectors[:, :PATTERNS] / np.sqrt(np.maximum(variances[:PATTERNS], WEAK))
+    axes = vectors[:, :PATTERNS] / np.sqrt(np.maximum(variances[:PATTERNS], WEAK_PATTERN))
     probes = _probes(inputs, plan, axes, rows)
     fitted: Any = sum(
         probes[at].T @ filled(y, rows[at], plan)[0] for at in chunks(np.arange(len(rows)))
@@ -112,7 +111,7 @@ def with_mixtures(
     if inputs.x.shape[1] > MOST_FEATURES or not (features or electrodes):
         return list(plans)
     found = [patterns(inputs.x, plan) for plan in plans]
-    count = max(int(np.sum(variances > WEAK)) for variances, _ in found)
+    count = max(int(np.sum(variances > WEAK_PATTERN)) for variances, _ in found)
     result = []
     for plan, own in zip(plans, found, strict=True):
         mixing = {}

@@ -41,6 +41,8 @@ class Network(ABC):
         The depth, and the width of each layer.
     max_epochs, patience, learning_rate, batch, truncation, weight_decay, dropout, seeds, backend
         As under `networks` in the settings.
+    mixtures : bool
+        Whether to train on mixtures of the features and electrodes; see `mixing.py`.
     """
 
     layers: int = 1
@@ -55,6 +57,7 @@ class Network(ABC):
     dropout: float = 0
     seeds: int = 1
     backend: defaults.Backend = "auto"
+    mixtures: bool = True
 
     input_weights: ClassVar[str | None] = None
     """The parameter that multiplies the features, if its size is to suit their correlations."""

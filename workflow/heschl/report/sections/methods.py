@@ -7,6 +7,7 @@ import numpy as np
 
 from heschl import __version__
 from heschl.audio.compression import FLOOR
+from heschl.core.defaults import MANY_ELECTRODES, WEAK_PATTERN
 from heschl.core.model import TEST, TRAIN, UNUSED
 from heschl.evaluation.dataset import Dataset
 from heschl.models.linear.moments import INNER_FOLDS
@@ -18,7 +19,6 @@ from heschl.report.sections.folds import timeline_sentence
 from heschl.report.sections.preprocessing import recording_methods
 from heschl.report.words import count, listing, when
 from heschl.settings.features import feature_parts
-from heschl.settings.root import Settings
 from heschl.stats.onsets import ONSET_SECONDS
 from heschl.stats.significance import LEVEL
 
@@ -110,7 +110,7 @@ def _models(results: Results) -> str:
         role = "baselines" if len(linear) > 1 else "baseline"
         sentences.append(f"We used {listing(linear)} as the linear {role}.")
     if trained := [model for model, spec in specs.items() if spec.is_network]:
-        sentences.append(_training(trained, results.settings))
+        sentences.append(_training(results, trained))
     if any(spec.kind == "recurrent" for spec in specs.values()):
         sentences.append(
             "In LSTMs (Hochreiter & Schmidhuber, 1997), gradients were truncated at "
@@ -128,7 +128,23 @@ def _penalties(results: Results, models: list[str]) -> str:
     ) + when(combined, " Each part of a combined feature set had its own penalty.")
 
 
-def _training(models: list[str], settings: Settings) -> str:
+def _mixtures(results: Results, models: list[str]) -> str:
+    many = any(group.size > MANY_ELECTRODES for group in results.groups)
+    return when(
+        any(name == "cnn" or "-lstm" in name for name in models),
+        " Networks with memory did not see principal components of the "
+        f"standardised features with a variance under {WEAK_PATTERN:g}, if those were at least a "
+        "quarter of all.",
+    ) + when(
+        many,
+        f" With over {MANY_ELECTRODES} electrodes, a network was trained on those weighted sums of "
+        "them that a linear fit to the training data predicted best. Each electrode was then "
+        "predicted from the network's outputs by ridge regression.",
+    )
+
+
+def _training(results: Results, models: list[str]) -> str:
+    settings = results.settings
     networks = settings.networks
     options = [
         f"basic step size {networks.learning_rate:g}",
@@ -149,6 +165,8 @@ def _training(models: list[str], settings: Settings) -> str:
         f"gain, or at {networks.max_epochs}, and the running average of the weights with the "
         "lowest validation loss was kept."
     )
+    if networks.mixtures:
+        text += _mixtures(results, models)
     if networks.seeds > 1:
         text += f" Each was fitted from {networks.seeds} seeds, whose scores were averaged."
     return text
