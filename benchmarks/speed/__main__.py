@@ -51,7 +51,8 @@ def measure(args: argparse.Namespace, threads: int) -> list[Result]:
                 found, summary = networks.race_networks(ours, theirs, args.quick)
                 details.append(summary)
             elif row == "eeg":
-                found += scalp.race_group(peers, threads)
+                found, summary = scalp.race_group(peers, threads)
+                details.append(summary)
             elif row == "raw-eeg":
                 result, tables = raw_eeg.race_raw(peers, threads, args.quick)
                 found.append(result)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from heschl import LSTM
 from heschl.core.model import TEST, TRAIN, VALIDATION, FitContext, Inputs
 from heschl.models.backends.windows import plan_folds
 from heschl.models.networks import lanes, mixing
@@ -58,6 +59,32 @@ def test_gaps_do_not_shrink_or_shift_a_prediction():
     prediction = fitted(NET, inputs, y)
     assert explained(prediction, truth).min() > 0.85
     assert (prediction[:, -2:] == [5, 0]).all()
+
+
+@pytest.mark.parametrize(("own", "gain", "missed"), [(1, 0.5, 0), (20, 1, 3500)])
+def test_a_tuning_that_few_electrodes_have_is_found(own, gain, missed):
+    random = np.random.default_rng(1)
+    x = gaussian_filter(random.normal(size=(FRAMES, 32)), 2)
+    late = np.roll(x / x.std(), 5, axis=0)
+    y = random.normal(size=(FRAMES, ELECTRODES))
+    y[:, 100:200] += late[:, random.integers(8, size=100)]
+    y[:, :own] += gain * late[:, [28]]
+    y[:missed, :own] = np.nan
+    prediction = fitted(NET, Inputs(np.float32(x), np.array([FRAMES]), 125), np.float32(y))
+    assert np.corrcoef(prediction[:, 0], late[TESTED, 28])[0, 1] > 0.7
+
+
+def test_training_goes_on_when_the_responsive_electrodes_miss_the_validation_frames():
+    inputs, y, truth = planted()
+    y[4400:5000, :41] = np.nan
+    assert np.median(explained(fitted(NET, inputs, y), truth)) > 0.85
+
+
+def test_the_estimator_validates_on_frames_that_have_a_response():
+    inputs, y, _ = planted()
+    y[5000:] = np.nan
+    model = LSTM(units=20, max_epochs=3).fit(inputs.x, y[:, :40])
+    assert 0.1 < model.validation_loss_[-1] < model.validation_loss_[0]
 
 
 def test_weak_patterns_get_weights_only_without_mixtures():

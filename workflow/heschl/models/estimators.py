@@ -57,8 +57,8 @@ class Estimator:
         """The workflow's model that these parameters describe."""
         raise NotImplementedError
 
-    def _roles(self, segments: np.ndarray) -> np.ndarray:
-        return np.full(segments.sum(), TRAIN, np.int8)
+    def _roles(self, y: Trials) -> np.ndarray:
+        return np.full(len(y.values), TRAIN, np.int8)
 
     def _silence(self, x: np.ndarray) -> np.ndarray | None:
         """What lags see before a trial begins; None for a model that has none."""
@@ -74,7 +74,7 @@ class Estimator:
         inputs = Inputs(x.values, x.lengths, rate, silence=self._silence(x.values))
         context = FitContext(getattr(self, "seed", 0))
         with _interruptible():
-            (self.weights_,) = model.fit(inputs, y.values, self._roles(x.lengths)[None], context)
+            (self.weights_,) = model.fit(inputs, y.values, self._roles(y)[None], context)
         self._fitted: Any = model
         self._columns = x.columns
         self._fitted_rate, self._flat, self.n_features_in_ = rate, y.flat, x.values.shape[1]
@@ -192,7 +192,7 @@ class LSTM(Estimator):
     max_epochs, patience, learning_rate, batch, truncation, weight_decay, dropout, backend
         As the settings under `networks`.
     validation
-        The last share of the frames, which decides when training stops.
+        The last share of the frames that have a response, which decides when training stops.
     seed
         Seeds the starting weights.
     mixtures
@@ -226,9 +226,11 @@ class LSTM(Estimator):
         given = {"networks": networks, "folds": {"validation": validation}, "seed": seed}
         return model_recipe(f"{layers}-lstm{units}", validated(given))
 
-    def _roles(self, segments: np.ndarray) -> np.ndarray:
-        frames = segments.sum()
-        held = np.arange(frames) >= frames * (1 - self.validation) - 1
+    def _roles(self, y: Trials) -> np.ndarray:
+        segments, frames = y.lengths, len(y.values)
+        recorded = ~np.isnan(y.values[:, 0])
+        recorded[~recorded] = ~np.isnan(y.values[~recorded]).all(axis=1)
+        held = recorded & (np.cumsum(recorded) >= recorded.sum() * (1 - self.validation))
         guard = min(int(self.truncation * self.rate), frames // 10)
         roles = TRAIN * ~widen(held, segments, before=guard, after=0) + VALIDATION * held
         return roles.astype(np.int8)

@@ -132,38 +132,41 @@ def heard(x: AnyArray, plan: FoldPlan, rows: AnyArray) -> AnyArray:
     return features.reshape(*rows.shape, -1)
 
 
+def _mixed(known: AnyArray, gaps: AnyArray, mixing: AnyArray) -> AnyArray:
+    """The mixtures at full size despite gaps; NaN where most of one is missing."""
+    if gaps is None:
+        return known @ mixing
+    where = np.where if isinstance(known, np.ndarray) else jnp.where
+    present = 1 - gaps.astype(np.float32) @ mixing**2
+    return known @ mixing / where(present > 0.5, present, np.nan)
+
+
 def gather(x: AnyArray, y: AnyArray, plan: FoldPlan, selection: Selection) -> Minibatch:
     """The data of `selection`: on the host from NumPy's arrays, and on the device from JAX's."""
     layout, scored = selection.layout, selection.scored.ravel()
     targets = standardised(y, layout[-len(selection.scored) :].ravel(), plan.scales, "y")
-    energy: Any
-    missing: Any
-    known: Any
-    if isinstance(targets, np.ndarray):
+    xp: Any = np if isinstance(targets, np.ndarray) else jnp
+    if xp is np:
         targets[~scored] = 0
-        energy, missing = np.vdot(targets, targets), 0
-        if np.isnan(energy):
-            gaps = np.isnan(targets)
-            known = np.where(gaps, 0, targets)
-            energy, missing = np.vdot(known, known), np.count_nonzero(gaps)
-        else:
-            known = targets
     else:
         targets = jnp.where(scored[:, None], targets, 0)
-        known, missing = jnp.nan_to_num(targets), jnp.isnan(targets).sum()
-        energy = jnp.sum(known**2)
-    count = (scored.sum() * y.shape[1] - missing).astype(np.float32)
-    whole = energy
+    known, gaps, count = targets, None, scored.sum() * y.shape[1]
+    whole = xp.vdot(known, known)
+    if xp is jnp or np.isnan(whole):
+        gaps = xp.isnan(targets)
+        known, count = xp.where(gaps, 0, targets), count - xp.count_nonzero(gaps)
+        whole = xp.vdot(known, known)
+    energy = whole
     if "y" in plan.mixing:
-        targets = known @ plan.mixing["y"]
-        energy = (targets**2).sum()
+        targets = _mixed(known, gaps, plan.mixing["y"])
+        energy = xp.nansum(targets**2)
     return Minibatch(
         heard(x, plan, layout),
         selection.since_reset,
         targets,
         scored.astype(np.float32),
         energy,
-        count,
+        count.astype(np.float32),
         whole - energy,
     )
 

@@ -114,7 +114,7 @@ def fit_family(
         for fold, plan in enumerate(plans)
     ]
     used = np.isin(roles, (TRAIN, VALIDATION))
-    gaps = "y" not in plans[0].mixing and bool((np.isnan(y.sum(axis=1)) & used).any())
+    gaps = bool((np.isnan(y @ np.ones(y.shape[1], y.dtype)) & used).any())
     grid = product(nets, range(len(roles)), range(net.seeds), net.weight_decay)
     with jax.default_matmul_precision("highest"):
         trials = _trials([Lane(*lane) for lane in grid], plans, starts, inputs.x, y, gaps, run)

@@ -7,7 +7,6 @@ frames alone, and `unmixing.py` turns the trained weights into ones for the data
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy.linalg import qr
@@ -91,9 +90,15 @@ def electrode_mixtures(
     rows = rows[:: max(1, min(round(inputs.rate / PROBE_RATE), len(rows) // FEWEST_PROBED))]
     axes = vectors[:, :PATTERNS] / np.sqrt(np.maximum(variances[:PATTERNS], WEAK_PATTERN))
     probes = _probes(inputs, plan, axes, rows)
-    fitted: Any = sum(
-        probes[at].T @ filled(y, rows[at], plan)[0] for at in chunks(np.arange(len(rows)))
+    fitted, known = (
+        np.zeros((probes.shape[1], y.shape[1]), np.float32),
+        np.full(y.shape[1], len(rows)),
     )
+    for at in chunks(np.arange(len(rows))):
+        values, missing = filled(y, rows[at], plan)
+        fitted += probes[at].T @ values
+        known -= missing.sum(axis=0) if missing.any() else 0
+    fitted /= np.sqrt(np.maximum(known, 1) / len(rows))  # so that gaps change no electrode's noise
     weighted = fitted * (fitted**2).sum(axis=0, dtype=float)
     power, left = np.linalg.eigh(weighted @ weighted.T)
     scale = np.sqrt(np.where(power > 1e-10 * power[-1], power, np.inf))

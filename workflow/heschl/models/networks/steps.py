@@ -22,6 +22,7 @@ from heschl.models.networks.firing_rates import DEPTH, poisson_error
 
 DIVERGED = 1e3  # predicting the mean has a loss of 1
 AVERAGING = 0.1  # the running mean of the parameters spans this last share of the updates
+TIE = 1e-5  # validation losses this close favour neither epoch, and the later is kept
 GRACE = 2  # idle epochs at the full learning rate
 SLOWING = 0.7  # multiplies the learning rate at each further one
 
@@ -244,7 +245,7 @@ def finish_epoch(net: Body, gaps: bool, progress: Progress, held_out: Minibatch)
     learner, before = progress
     trained = learner.error / jnp.maximum(learner.values, 1)
     loss = validation_loss(net, gaps, learner.average, held_out)
-    best = (before.epochs == 0) | (loss < before.validation_loss[before.best_epoch])
+    best = (before.epochs == 0) | (loss < jnp.nanmin(before.validation_loss) + TIE)
     gained = loss < before.loss_to_beat
     after = before._replace(
         best=_choose(best, learner.average, before.best),

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from heschl.models.networks.network import Network
 
 PENALTIES = np.geomspace(0.1, 1000, 9, dtype=np.float32)
+UNUSUAL = 2  # times the median of what the penalty takes from an electrode
 FILLINGS = 3  # times that gaps are filled with the predictions so far
 
 
@@ -99,5 +100,9 @@ def _regression(
         (weights * signal / (signal + penalty) for penalty in PENALTIES),
         key=lambda shrunk: np.sum(shrunk * (present * (gram @ shrunk) - 2 * cross)),
     )
+    # An electrode with a tuning of its own has far more left over than most do.
+    left = known * np.sum((weights - best) ** 2, axis=0)
+    usual = np.median(left[left > 0]) if left.any() else 0
+    best += (weights - best) * np.maximum(1 - UNUSUAL * usual / np.maximum(left, 1e-20), 0)
     slopes = whitening @ best
     return np.vstack([slopes, mean - centre @ slopes])
