@@ -51,8 +51,7 @@ def measure(args: argparse.Namespace, threads: int) -> list[Result]:
                 found, summary = networks.race_networks(ours, theirs, args.quick)
                 details.append(summary)
             elif row == "eeg":
-                found, summary = scalp.race_group(peers, threads)
-                details.append(summary)
+                found += scalp.race_group(peers, threads)
             elif row == "raw-eeg":
                 result, tables = raw_eeg.race_raw(peers, threads, args.quick)
                 found.append(result)

@@ -44,24 +44,6 @@ for y in eeg:
         r.append(model.predict([xs[k]], [ys[k]])[1])
 print(np.mean(r))
 """  # noqa: E501
-# As many jobs as the workflow runs, in the same order, with no work in them.
-IDLE = f"""
-rule statistics:
-    input: "idle/fit"
-    output: "idle/scores"
-    shell: "touch {{output}}"
-rule fit:
-    input: "idle/data", "idle/in-{LISTENERS}"
-    output: "idle/fit"
-    shell: "touch {{output}}"
-rule dataset:
-    input: expand("idle/in-{{n}}", n=range({LISTENERS}))
-    output: "idle/data"
-    shell: "touch {{output}}"
-rule response_or_features:
-    output: "idle/in-{{n}}"
-    shell: "touch {{output}}"
-"""
 
 
 def _write_study(folder: Path) -> None:
@@ -82,7 +64,6 @@ def _write_study(folder: Path) -> None:
     study = {"trials": "trials.tsv", "rate": RATE}
     settings = {"study": study, "features": ["given"], "models": ["lagged-ridge"]}
     (folder / "config.yaml").write_text(json.dumps(settings))
-    (folder / "idle.smk").write_text(IDLE)
 
 
 def _timed(command: list, folder: Path, threads: int) -> tuple[float, str]:
@@ -94,14 +75,13 @@ def _timed(command: list, folder: Path, threads: int) -> tuple[float, str]:
     return time.perf_counter() - start, output.decode()
 
 
-def race_group(peers: Path, threads: int) -> tuple[list[Result], str]:
-    """The workflow and `heschl.cross_validate` against an mTRFpy script; and Snakemake alone."""
+def race_group(peers: Path, threads: int) -> list[Result]:
+    """The workflow and `heschl.cross_validate`, each against an mTRFpy script."""
     heschl = Path(sys.executable).with_name("heschl")
     commands = {
         "the workflow": [heschl, "statistics", "--forceall", "--cores", str(threads)],
         "`cross_validate`": [sys.executable, "-c", LIBRARY],
         "mTRFpy": [peers, "-c", MTRF],
-        "idle": [heschl.with_name("snakemake"), "-s", "idle.smk", "--forceall", f"-c{threads}"],
     }
     with tempfile.TemporaryDirectory() as scratch:
         _write_study(folder := Path(scratch))
@@ -112,7 +92,7 @@ def race_group(peers: Path, threads: int) -> tuple[list[Result], str]:
         scores = pd.read_csv(folder / "results/encoding/scores.tsv", sep="\t")
     seconds = {name: median(run[name][0] for run in runs) for name in commands}
     r = {name: float(runs[0][name][1] or scores["r_pearson"].mean()) for name in commands}
-    results = [
+    return [
         Result(
             f"An EEG group through {name}",
             "mTRFpy",
@@ -122,4 +102,3 @@ def race_group(peers: Path, threads: int) -> tuple[list[Result], str]:
         )
         for name in list(commands)[:2]
     ]
-    return results, f"Snakemake takes {seconds['idle']:.2f} s for as many jobs that do nothing.\n"

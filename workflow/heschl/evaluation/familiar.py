@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import xarray as xr
@@ -12,12 +13,14 @@ from heschl.errors import InputError
 from heschl.evaluation.dataset import Dataset
 from heschl.evaluation.fit import LEARNED, Fit
 from heschl.evaluation.joining import stimulus_rows
-from heschl.features.base import Sound
 from heschl.io import layout
 from heschl.io.files import file_checksum
 from heschl.io.store import open_netcdf
 from heschl.settings.features import feature_parts
 from heschl.study.model import Stimulus
+
+if TYPE_CHECKING:
+    from heschl.features.base import Sound
 
 FAMILIAR = "trained_on"  # what a transferred set learns: a mask over the frames of the stimuli
 EDGE = 2  # frames at the ends of a trained stretch, which rounding may give to its neighbour

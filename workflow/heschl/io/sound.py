@@ -94,7 +94,7 @@ def _blocks(container: av.container.InputContainer, path: Path | str) -> Iterato
             yield block
     except (av.FFmpegError, ValueError) as error:
         raise InputError(
-            f"{path}: the sound is damaged at {done / rate:.1f} s or later. Copy or export it again."
+            f"{path}: the sound is damaged at {done / rate:.1f} s or later. Copy it again."
         ) from error
     if _states_its_length(container, stream) and done < stated - 1:
         raise InputError(f"{path}: truncated to {done} of {stated} samples. Copy it again.")
