@@ -48,6 +48,27 @@ def estimator(
     return lambda: getattr(heschl, name)(**options).fit(x, y).predict(x)
 
 
+def analysis(name: str, seconds: float, electrodes: int, pieces: int = 1) -> Callable:
+    """On a set of 32 columns and one of 4, which every tenth electrode follows."""
+    frames = lengths(seconds, pieces) * 125
+    bands, events, y = ([noise(n, width) for n in frames] for width in (32, 4, electrodes))
+    for response, heard in zip(y, bands, strict=True):
+        response[5:, ::10] += heard[:-5, :1]
+
+    def fitted() -> heschl.Fit:
+        sets = {"bands": bands, "events": events}
+        return heschl.cross_validate("lagged-ridge", sets, y, rate=125)
+
+    if name == "cross_validate":
+        return lambda: fitted().scores
+    return partial(getattr(heschl, name), fitted())
+
+
+def described(seconds: float, rate: float, pieces: int = 1) -> Callable:
+    sounds = [noise(length * rate) / 10 for length in lengths(seconds, pieces)]
+    return lambda: heschl.sound_features(sounds, rate)
+
+
 def memory(sequences: int) -> Callable:
     words = RANDOM.integers(26, size=(sequences, 10)).tolist()
 
@@ -93,6 +114,11 @@ FUNCTIONS: dict[str, tuple[Callable, dict[str, dict]]] = {
     "Ridge()": (partial(estimator, "Ridge", {}), STUDIES),
     "Ridge(lags=0.5)": (partial(estimator, "Ridge", {"lags": 0.5}), STUDIES),
     "LSTM(max_epochs=5)": (partial(estimator, "LSTM", {"max_epochs": 5}), STUDIES),
+    "sound_features": (described, SOUNDS),
+    **{
+        name: (partial(analysis, name), STUDIES)
+        for name in ("cross_validate", "contrasts", "tuning")
+    },
     "ThalamocorticalMemory": (
         memory,
         {size: {"sequences": n} for size, n in [("small", 10), ("paper", 100), ("tenfold", 1000)]},

@@ -14,7 +14,7 @@ from heschl.models.backends.windows import FoldPlan, Minibatch, Selection, gathe
 from heschl.models.networks import steps
 from heschl.models.networks.steps import Body, Learner, Progress, Tree
 
-KEPT_BYTES = 100e6  # of minibatches; more than that are cut anew in each epoch
+KEPT_BYTES = 100e6  # of minibatches, however large the responses; others are cut in each epoch
 DEVICE_EPOCHS = 5  # that a device runs before the host looks at it
 
 Advance = Callable[[Progress], Progress]
@@ -48,7 +48,7 @@ def from_host(net: Body, gaps: bool, x: np.ndarray, y: np.ndarray, plan: FoldPla
         return (cut(Selection(*parts)) for parts in zip(*plan.training, strict=True))
 
     size = 4 * plan.training.layout.size * (plan.width("x") + plan.width("y"))
-    kept = list(minibatches()) if size <= KEPT_BYTES else None
+    kept = list(minibatches()) if size <= max(KEPT_BYTES, 5 * KEPT_BYTES - y.nbytes) else None
     held_out = cut(plan.validation)
 
     def advance(progress: Progress) -> Progress:
