@@ -6,6 +6,7 @@ python -m benchmarks.speed [ROW ...] [--study FOLDER]
 import argparse
 import subprocess
 import sys
+from itertools import groupby
 from pathlib import Path
 
 from benchmarks.speed import networks, raw_eeg, ridges, scalp, signals, study
@@ -28,6 +29,7 @@ WHOLE_RUNS = {
     "raw-eeg": raw_eeg.METHOD,
     "study": study.METHOD,
 }
+METHODS = WHOLE_RUNS | {"lstm": networks.METHOD}
 
 
 def build_peers() -> Path:
@@ -40,12 +42,12 @@ def build_peers() -> Path:
     return folder
 
 
-def measure(args: argparse.Namespace, threads: int) -> list[Result]:
+def measure(args: argparse.Namespace, rows: list[str], threads: int) -> list[Result]:
     results: list[Result] = []
     details = []
     peers = args.peers.absolute() / "bin/python"
     with worker(sys.executable, threads) as ours, worker(peers, threads, KEEP_MEMORY) as theirs:
-        for row in args.rows:
+        for row in rows:
             found = [r for case in ROWS[row] for r in race(case, ours, theirs, args.quick)]
             if row == "lstm":
                 found, summary = networks.race_networks(ours, theirs, args.quick)
@@ -70,7 +72,7 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", help=f"of {', '.join(ROWS)}; default: all")
     parser.add_argument("--study", type=Path, help="for that row: a folder with a config.yaml")
     parser.add_argument("--peers", type=Path, help="their environment; default: build .venv-peers")
-    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--threads", type=int, help="default: 2 for whole runs, and otherwise 1")
     parser.add_argument("--quick", action="store_true", help="small inputs, to test the harness")
     args = parser.parse_args()
     args.rows = args.rows or [row for row in ROWS if row != "study" or args.study]
@@ -80,7 +82,8 @@ def main() -> None:
         parser.error("the row `study` needs --study; `heschl simulate` can make one")
     args.peers = args.peers or build_peers()
 
-    results = [result for threads in args.threads for result in measure(args, threads)]
+    batches = groupby(args.rows, lambda row: args.threads or 1 + (row in WHOLE_RUNS))
+    results = [result for threads, rows in batches for result in measure(args, list(rows), threads)]
     if args.quick:
         print("With --quick the inputs are too small for the times or agreements to mean much.")
     else:
@@ -89,7 +92,7 @@ def main() -> None:
             "after imports and compilation; slow peers and the study run fewer times.\n"
         )
         for row in args.rows:
-            print(f"- `{row}`: {ROWS[row][0].method if ROWS[row] else WHOLE_RUNS[row]}")
+            print(f"- `{row}`: {ROWS[row][0].method if ROWS[row] else METHODS[row]}")
     if not (args.quick or all(result.agreement.holds for result in results)):
         sys.exit("Some answers disagree.")
 
