@@ -23,12 +23,7 @@ ROWS = {
     "raw-eeg": [],
     "study": [],
 }
-WHOLE_RUNS = {
-    "lstm": networks.METHOD,
-    "eeg": scalp.METHOD,
-    "raw-eeg": raw_eeg.METHOD,
-    "study": study.METHOD,
-}
+WHOLE_RUNS = {"eeg": scalp.METHOD, "raw-eeg": raw_eeg.METHOD, "study": study.METHOD}
 METHODS = WHOLE_RUNS | {"lstm": networks.METHOD}
 
 

@@ -83,7 +83,7 @@ def training(
                 kept.lerp_(values.data, 1 / (1 + 0.1 * updates))
             updates += 1
         yield (loss := mse_loss(mean[1](mean[0](lead_in)[0][WINDOW:]), expected).item())
-        idle, to_beat = (0, loss - 0.004 * abs(1 - loss)) if loss < to_beat else (idle + 1, to_beat)
+        idle, to_beat = (0, loss - 0.008 * abs(1 - loss)) if loss < to_beat else (idle + 1, to_beat)
         adam.param_groups[0]["lr"] *= 0.7 if idle > 2 else 1
         if idle == 5:
             return

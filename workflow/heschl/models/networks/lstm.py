@@ -70,7 +70,7 @@ class Lstm(Network):
     input_gain = 0.45
     readout_gain = 6.0
     momentum = 0.8
-    tolerance = 0.004
+    tolerance = 0.008
 
     def initial_params(self, features: int, rate: float, random: np.random.Generator) -> Tree:
         """Random weights, except that the first layer's cells start as delay lines.
