@@ -136,7 +136,7 @@ def _mixed(known: AnyArray, gaps: AnyArray, mixing: AnyArray) -> AnyArray:
     """The mixtures at full size despite gaps; NaN where most of one is missing."""
     if gaps is None:
         return known @ mixing
-    where = np.where if isinstance(known, np.ndarray) else jnp.where
+    where: Any = np.where if isinstance(known, np.ndarray) else jnp.where
     present = 1 - gaps.astype(np.float32) @ mixing**2
     return known @ mixing / where(present > 0.5, present, np.nan)
 
