@@ -79,6 +79,31 @@ def filled(y: np.ndarray, rows: np.ndarray, plan: FoldPlan) -> tuple[np.ndarray,
     return values, missing
 
 
+def cross_products(
+    design: np.ndarray, y: np.ndarray, rows: np.ndarray, plan: FoldPlan
+) -> tuple[np.ndarray, np.ndarray, list[tuple[np.ndarray, ...]]]:
+    """The products of `design`, `(row, column)`, with the `filled` responses at `rows`.
+
+    Returns
+    -------
+    cross : ndarray of shape (column, electrode)
+    share : ndarray of shape (electrode,)
+        The share of `rows` that each electrode has.
+    lacking : list
+        For each chunk with gaps: its design, the electrodes that have any, and their packed mask.
+    """
+    cross = np.zeros((design.shape[1], y.shape[1]), np.float32)
+    known = np.full(y.shape[1], len(rows))
+    lacking: list[tuple[np.ndarray, ...]] = []
+    for at in chunks(np.arange(len(rows))):
+        values, missing = filled(y, rows[at], plan)
+        cross += design[at].T @ values
+        if (columns := np.flatnonzero(missing.any(axis=0))).size:
+            lacking.append((design[at], columns, np.packbits(missing[:, columns], axis=0)))
+            known -= missing.sum(axis=0)
+    return cross, (np.maximum(known, 1) / len(rows)).astype(np.float32), lacking
+
+
 def electrode_mixtures(
     inputs: Inputs, y: np.ndarray, plan: FoldPlan, variances: np.ndarray, vectors: np.ndarray
 ) -> np.ndarray:
@@ -90,15 +115,8 @@ def electrode_mixtures(
     rows = rows[:: max(1, min(round(inputs.rate / PROBE_RATE), len(rows) // FEWEST_PROBED))]
     axes = vectors[:, :PATTERNS] / np.sqrt(np.maximum(variances[:PATTERNS], WEAK_PATTERN))
     probes = _probes(inputs, plan, axes, rows)
-    fitted, known = (
-        np.zeros((probes.shape[1], y.shape[1]), np.float32),
-        np.full(y.shape[1], len(rows)),
-    )
-    for at in chunks(np.arange(len(rows))):
-        values, missing = filled(y, rows[at], plan)
-        fitted += probes[at].T @ values
-        known -= missing.sum(axis=0) if missing.any() else 0
-    fitted /= np.sqrt(np.maximum(known, 1) / len(rows))  # so that gaps change no electrode's noise
+    fitted, share, _ = cross_products(probes, y, rows, plan)
+    fitted /= np.sqrt(share)  # so that gaps change no electrode's noise
     weighted = fitted * (fitted**2).sum(axis=0, dtype=float)
     power, left = np.linalg.eigh(weighted @ weighted.T)
     scale = np.sqrt(np.where(power > 1e-10 * power[-1], power, np.inf))

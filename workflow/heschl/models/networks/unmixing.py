@@ -7,7 +7,7 @@ import numpy as np
 
 from heschl.core.model import Weights
 from heschl.models.backends.windows import FoldPlan, Selection, heard
-from heschl.models.networks.mixing import chunks, filled
+from heschl.models.networks.mixing import cross_products, filled
 from heschl.models.networks.steps import activity
 
 if TYPE_CHECKING:
@@ -51,15 +51,7 @@ def _least_squares(
     design: np.ndarray, y: np.ndarray, rows: np.ndarray, plan: FoldPlan
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weights of orthonormal columns, and the share of `rows` that each electrode has."""
-    cross, lacking = np.zeros((design.shape[1], y.shape[1]), np.float32), []
-    known = np.full(y.shape[1], len(rows))
-    for at in chunks(np.arange(len(rows))):
-        values, missing = filled(y, rows[at], plan)
-        cross += design[at].T @ values
-        if (columns := np.flatnonzero(missing.any(axis=0))).size:
-            lacking.append((design[at], columns, np.packbits(missing[:, columns], axis=0)))
-            known -= missing.sum(axis=0)
-    share = (np.maximum(known, 1) / len(rows)).astype(np.float32)
+    cross, share, lacking = cross_products(design, y, rows, plan)
     weights = cross / share
     for _ in range(FILLINGS * bool(lacking)):
         before, weights = weights, cross.copy()
